@@ -1,0 +1,129 @@
+"""A model folder and its card: the only contract between training and the runtime.
+
+A folder holds card.json and, for each stage, STAGE.onnx to run and STAGE.safetensors to fine-tune from. Both store
+weights in f16; the graphs cast them to f32. Every graph takes `images`: float32, N×3×H×W, RGB, 0 to 255.
+"""
+
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.files import write_json
+from pomoscope.records import Category, Scale, Unit
+
+CARD_VERSION = 1
+CARD_FILE = "card.json"
+BUNDLED = Path(__file__).parent / "bundled"
+DEFAULT_MODEL = "orchard"
+
+Stage = Literal["detector", "examiner"]
+# How a detector's `boxes` output (N×A×K) is read; `logits` is N×A×classes, before the sigmoid.
+#   grid: A runs over the cells of strides 8, 16 and 32, row by row. K is left, top, right, bottom distances in
+#         cells: four numbers, or four runs of K/4 logits whose softmax mean is the distance. H and W are any
+#         multiples of 32.
+#   corners: K is x0, y0, x1, y1 in input pixels. The input is always imgsz × imgsz.
+Head = Literal["grid", "corners"]
+
+
+class DetectorCard(Struct, kw_only=True):
+    """The stage that finds boxes."""
+
+    arch: str
+    head: Head = "grid"
+    imgsz: int  # the photo's long side is scaled to this
+    categories: list[Category]
+    confidence: float = 0.25  # chosen on val
+    iou: float = 0.5  # of two boxes that overlap more, whatever their classes, the weaker goes
+
+
+class ExaminerCard(Struct, kw_only=True):
+    """The optional stage that looks closely at each box, names its diseases and draws its masks.
+
+    Outputs: `verdicts`, N×categories logits, and `masks`, N×2×h×w logits (organ, lesions).
+    """
+
+    arch: str
+    imgsz: int
+    categories: list[Category]  # one with the disease `unknown` stands for other plants and objects
+    confidence: float = 0.5  # below it the verdict is `unknown`; chosen on val, as are the next two
+    second_confidence: float = 0.5
+    lesion_confidence: float = 0.5
+    measured: list[str] = []  # names of the categories whose area is reported
+
+
+class Card(Struct, kw_only=True):
+    format_version: int = CARD_VERSION
+    name: str
+    summary: str = ""
+    unit: Unit = "organ"
+    detector: DetectorCard
+    examiner: ExaminerCard | None = None
+    scale: Scale | None = None  # visual grades that the detector's classes carry
+    training: dict[str, Any] = {}  # for each stage, the values really used
+    results: dict[str, Any] = {}
+    sources: list[str] = []
+    terms: str = ""
+    limits: list[str] = []
+
+    @property
+    def categories(self) -> list[Category]:
+        """All that the model can say."""
+        return (self.examiner or self.detector).categories
+
+    @property
+    def stages(self) -> list[Stage]:
+        return ["detector", "examiner"] if self.examiner else ["detector"]
+
+
+def bundled_names() -> list[str]:
+    return sorted(card.parent.name for card in BUNDLED.glob(f"*/{CARD_FILE}"))
+
+
+def find_model(model: str | Path) -> Path:
+    """The folder of a bundled model's name, a model folder, or a training run."""
+    if isinstance(model, str) and model in bundled_names():
+        return BUNDLED / model
+    for folder in (Path(model), Path(model) / "model"):
+        if (folder / CARD_FILE).is_file():
+            return folder
+    raise PomoscopeError(
+        f"{model}: no such model. Give a folder that holds {CARD_FILE}, or one of: {', '.join(bundled_names())}."
+    )
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD_FILE
+    try:
+        card = msgspec.json.decode(path.read_bytes(), type=Card)
+    except msgspec.DecodeError as error:
+        raise PomoscopeError(f"{path}: not a model card ({error}). Copy or export the model again.") from error
+    if card.format_version > CARD_VERSION:
+        raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {card.format_version}). Upgrade to use it.")
+    return card
+
+
+def write_card(folder: Path, card: Card) -> None:
+    write_json(folder / CARD_FILE, card)
+
+
+def graph_path(folder: Path, stage: Stage) -> Path:
+    return folder / f"{stage}.onnx"
+
+
+def weights_path(folder: Path, stage: Stage) -> Path:
+    return folder / f"{stage}.safetensors"
+
+
+def model_checksum(folder: Path, card: Card) -> str:
+    """SHA-256 of all that decides the findings: the graphs and their settings, but not the card's prose."""
+    digest = hashlib.sha256(msgspec.json.encode([card.unit, card.detector, card.examiner, card.scale]))
+    for stage in card.stages:
+        try:
+            digest.update(graph_path(folder, stage).read_bytes())
+        except FileNotFoundError as error:
+            raise PomoscopeError(f"{error.filename}: missing. Copy or export the whole model folder again.") from error
+    return digest.hexdigest()

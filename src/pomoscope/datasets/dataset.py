@@ -1,0 +1,46 @@
+"""A dataset in memory, whatever format it came from."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from pomoscope.records import Box, Category, Rings, Scale, Unit
+
+Split = Literal["train", "val", "test"]
+
+
+class Label(Struct, kw_only=True):
+    """One labelled leaf, fruit or lesion, in pixels of the upright photo."""
+
+    category: int  # index into the dataset's categories
+    box: Box
+    second_category: int | None = None  # a second disease on the same organ
+    outline: Rings | None = None
+    lesions: Rings | None = None  # None: not drawn. Empty: there are none.
+    area_pct: float | None = None
+
+
+class Sample(Struct, kw_only=True):
+    """One photo and its labels."""
+
+    path: Path
+    name: str  # unique in the dataset, with forward slashes
+    width: int
+    height: int
+    labels: list[Label]
+    split: Split | None = None
+    group: str | None = None  # photos that must share a split: one leaf, tree or burst
+    source: str | None = None  # the camera, orchard or collection; training samples sources evenly
+    complete: bool = True  # False: only some organs are labelled, so the rest of the photo is not background
+
+
+class Dataset(Struct, kw_only=True):
+    root: Path
+    categories: list[Category]
+    samples: list[Sample]
+    unit: Unit = "organ"
+    scale: Scale | None = None  # when the categories carry visual grades
+
+    def split(self, name: Split) -> list[Sample]:
+        return [sample for sample in self.samples if sample.split == name]

@@ -1,0 +1,1 @@
+"""Large pretrained models that help with labelling. Needs the `label` extra."""

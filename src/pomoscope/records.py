@@ -1,0 +1,95 @@
+"""What `detect` stores. Records hold no pixels, and what is not known is None, never 0."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+HEALTHY = "healthy"
+UNKNOWN = "unknown"
+RESULTS_VERSION = 1
+
+# x0, y0, x1, y1 in pixels of the upright, full-size photo.
+Box = tuple[float, float, float, float]
+# Closed rings, each x0, y0, x1, y1, ... in the same pixels. A ring inside another is a hole.
+Rings = list[list[float]]
+# Whether a finding is a whole leaf or fruit, or one lesion on it.
+Unit = Literal["organ", "lesion"]
+# Called with the steps done and their total, which is None when it is not known.
+Progress = Callable[[int, int | None], None]
+
+
+class Category(Struct, frozen=True, omit_defaults=True):
+    """A class of a dataset or model, and what it says about the plant."""
+
+    name: str
+    organ: str | None = None
+    disease: str | None = None
+    grade: str | None = None
+
+
+class Grade(Struct, frozen=True):
+    """One step of a scale. On an area scale it covers (the previous grade's `up_to_pct`, its own]."""
+
+    name: str
+    score: float
+    up_to_pct: float | None = None
+
+
+class Scale(Struct, frozen=True):
+    """Ordered grades, healthy first. Visual grades and area grades are different things and are never pooled."""
+
+    name: str
+    kind: Literal["visual", "area"]
+    grades: tuple[Grade, ...]
+    source: str = ""
+
+
+class Finding(Struct, kw_only=True):
+    """One leaf, fruit or lesion."""
+
+    organ: str | None
+    disease: str
+    confidence: float
+    box: Box
+    grade: str | None = None
+    area_pct: float | None = None
+    second_disease: str | None = None
+    lesion_count: int | None = None
+    category: str | None = None  # the model's class name; None for `unknown`
+    track: int | None = None  # in video, the same number in every frame that shows this organ
+    outline: Rings | None = None
+    lesions: Rings | None = None
+
+
+class Result(Struct, kw_only=True):
+    """One photo or frame: a line of results.jsonl. A file that failed is never a photo without disease."""
+
+    source: str  # unique in its run, with forward slashes; with `frame`, the key of a line
+    status: Literal["ok", "error"] = "ok"
+    error: str | None = None
+    width: int | None = None
+    height: int | None = None
+    taken_at: str | None = None
+    lat: float | None = None
+    lon: float | None = None
+    frame: int | None = None
+    time_s: float | None = None
+    path: str | None = None  # where the file was when it was read
+    fingerprint: str | None = None  # of the file's contents: equal for copies, different after an edit
+    stamp: str | None = None  # size and change times, so that a rerun need not read an untouched file
+    notes: list[str] = []
+    findings: list[Finding] = []
+
+
+class Run(Struct, kw_only=True):
+    """run.json: what made a folder of results."""
+
+    format_version: int = RESULTS_VERSION
+    pomoscope_version: str
+    model: str
+    model_checksum: str
+    unit: Unit
+    categories: list[Category]  # all that the model can say
+    scale: Scale | None
+    settings: dict[str, Any]

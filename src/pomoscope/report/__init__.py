@@ -1,0 +1,1 @@
+"""Pictures, tables and HTML made from saved results."""
