@@ -1,0 +1,60 @@
+"""Ultralytics' YOLO layer lists as a `Network`. Parameters keep the library's names, so its checkpoints load."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from ultralytics.nn.tasks import parse_model
+from ultralytics.utils import ROOT, YAML
+from ultralytics.utils.torch_utils import initialize_weights
+
+from pomoscope.networks.grid_loss import STRIDES, grid_loss
+from pomoscope.networks.network import LossGains, Network, Targets
+
+
+def stock_config(file: str, scale: str, classes: int) -> dict[str, Any]:
+    """One of the layer lists that come with Ultralytics, such as `11/yolo11`."""
+    return YAML.load(ROOT / "cfg" / "models" / f"{file}.yaml") | {"scale": scale, "nc": classes}
+
+
+def run_layers(layers: nn.Sequential, sources: list[Any], images: Tensor) -> list[Tensor]:
+    """The feature maps that the last layer takes. `sources` says which earlier layers feed each one."""
+    maps: list[Tensor] = []
+    for layer, source in zip(list(layers)[:-1], sources, strict=False):
+        if not maps:
+            maps.append(layer(images * (1 / 255)))
+        else:
+            maps.append(layer(maps[source] if isinstance(source, int) else [maps[index] for index in source]))
+    return [maps[index] for index in sources[-1]]
+
+
+class Yolo(Network):
+    """A YOLO detector with a grid head. A variant replaces entries of `model` after construction."""
+
+    head = "grid"
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__()
+        self.model, _ = parse_model(config, 3, verbose=False)
+        self.sources = [layer.f for layer in self.model]
+        detect = self.model[-1]
+        # The one-to-one branch of YOLOv10 and YOLO26 only spares suppression, which our runtime does anyway. It
+        # learns from detached features, so the rest of the network trains the same without it.
+        detect.one2one_cv2 = detect.one2one_cv3 = None
+        detect.stride = STRIDES
+        detect.bias_init()
+        initialize_weights(self)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        maps = run_layers(self.model, self.sources, images)
+        detect = self.model[-1]
+        return _by_anchor(detect.cv3, maps), _by_anchor(detect.cv2, maps)
+
+    def loss(self, images: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:
+        return grid_loss(*self(images), targets, gains)
+
+
+def _by_anchor(branches: nn.ModuleList, maps: list[Tensor]) -> Tensor:
+    # Channels-last is already anchor by anchor, so the permutation moves nothing.
+    levels = [branch(level).permute(0, 2, 3, 1).flatten(1, 2) for branch, level in zip(branches, maps, strict=True)]
+    return torch.cat(levels, 1)
