@@ -1,0 +1,221 @@
+"""Reading photos upright and in sRGB, without ever writing to them."""
+
+import io
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from msgspec import Struct
+from PIL import Image, ImageFile
+from PIL.ExifTags import GPS, IFD, Base
+
+from pomoscope.errors import PomoscopeError
+
+PHOTO_SUFFIXES = frozenset(
+    f".{ending}"
+    for ending in ("jpg", "jpeg", "jpe", "jfif", "mpo", "png", "webp", "heic", "heif", "hif", "avif", "tif", "tiff")
+) | {".bmp", ".gif"}
+MAX_PIXELS = 250_000_000  # the largest phone cameras take 200 million
+MAX_BYTES = 1 << 30
+
+# Tried in turn, whatever the file's ending. Image.open would also try formats that start other programs, and its
+# pixel limit is a global that lies below what phones take.
+DECODERS = (
+    ("PIL.JpegImagePlugin", "JpegImageFile"),
+    ("PIL.PngImagePlugin", "PngImageFile"),
+    ("PIL.WebPImagePlugin", "WebPImageFile"),
+    ("PIL.TiffImagePlugin", "TiffImageFile"),
+    ("PIL.BmpImagePlugin", "BmpImageFile"),
+    ("PIL.GifImagePlugin", "GifImageFile"),
+    ("PIL.AvifImagePlugin", "AvifImageFile"),
+    ("pillow_heif", "HeifImageFile"),
+)
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# What decoders raise on damaged data.
+DAMAGE = (OSError, SyntaxError, ValueError, TypeError, LookupError, EOFError, RuntimeError, struct.error)
+
+
+class Photo(Struct, kw_only=True):
+    pixels: np.ndarray  # upright, H×W×3, RGB, uint8, perhaps smaller than the photo; treat as read-only
+    width: int  # of the upright, full-size photo
+    height: int
+    taken_at: str | None = None  # ISO 8601, by the camera's clock
+    lat: float | None = None
+    lon: float | None = None
+    notes: list[str] = []
+
+
+def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | None = None) -> Photo:
+    """Decode a photo, shrunk by a whole factor as long as its long side keeps at least `longest` pixels.
+
+    Errors call it `name`, by default its path.
+    """
+    with _opened(source, name) as image:
+        exif = _exif(image)
+        orientation = _orientation(image, exif)
+        width, height = _upright_size(image, orientation)
+        lat, lon = _position(exif)
+        taken_at = _taken_at(exif)
+        notes: list[str] = []
+        if longest and image.format == "JPEG":
+            factor = max(1, max(image.size) // longest)
+            image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
+        image.decodermaxblock = 1 << 22
+        image.load()
+        rgb = _in_srgb(image, longest, notes)
+        pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
+    if pixels[::4, ::4].max() < 32:
+        notes.append("The photo is very dark, so findings are unreliable.")
+    return Photo(pixels=pixels, width=width, height=height, taken_at=taken_at, lat=lat, lon=lon, notes=notes)
+
+
+def photo_size(source: Path | bytes, *, name: str | None = None) -> tuple[int, int]:
+    """Width and height of the upright photo, from its header alone."""
+    with _opened(source, name) as image:
+        return _upright_size(image, _orientation(image, _exif(image)))
+
+
+@contextmanager
+def open_file(path: Path, name: str | None = None) -> Iterator[IO[bytes]]:
+    """Open an ordinary file to read. A pipe or device with a photo's name would block for ever."""
+    try:
+        if path.exists() and not path.is_file():
+            raise PomoscopeError(
+                f"{name or path}: not a file, or a folder that may not be read. Check its permissions."
+            )
+        file = path.open("rb")
+    except OSError as error:
+        raise PomoscopeError(f"{name or path}: cannot be read ({error.strerror}). Check the path and drive.") from error
+    with file:
+        yield file
+
+
+@contextmanager
+def _opened(source: Path | bytes, name: str | None) -> Iterator[ImageFile.ImageFile]:
+    name = name or ("The photo" if isinstance(source, bytes) else str(source))
+    with io.BytesIO(source) if isinstance(source, bytes) else open_file(source, name) as file:
+        size = file.seek(0, io.SEEK_END)
+        if size == 0:
+            raise PomoscopeError(f"{name}: the file is empty. Copy it from the camera again.")
+        if size > MAX_BYTES:
+            raise PomoscopeError(f"{name}: larger than the limit of 1 GiB for a photo. Save a smaller copy.")
+        try:
+            image = _identify(file, name)
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError(
+                    f"{image.width} × {image.height} is past the limit of {MAX_PIXELS // 10**6} million pixels"
+                )
+            yield image
+        except (Image.DecompressionBombError, MemoryError) as error:
+            cause = str(error) or "out of memory"
+            raise PomoscopeError(f"{name}: too large ({cause}). Shrink it or cut it into parts.") from error
+        except DAMAGE as error:
+            raise PomoscopeError(f"{name}: damaged or cut off ({error}). Copy it from the camera again.") from error
+
+
+def _identify(file: IO[bytes], name: str) -> ImageFile.ImageFile:
+    file.seek(0)
+    start = file.read(16)
+    for module, decoder in DECODERS:
+        kind = getattr(import_module(module), decoder)
+        _, accepts = Image.OPEN.get(kind.format, (None, None))
+        if accepts(start) is True if accepts else start[4:8] == b"ftyp":
+            file.seek(0)
+            try:
+                return kind(file)
+            except SyntaxError:
+                if kind.format != "AVIF":  # which shares its first bytes with HEIC
+                    raise
+    raise PomoscopeError(f"{name}: not a photo. Save it as JPEG, PNG, HEIC, WebP, AVIF, TIFF or BMP.")
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    try:
+        # PNG's own method decodes the whole picture in search of a misplaced chunk.
+        return Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
+    except DAMAGE:
+        return Image.Exif()
+
+
+def _orientation(image: Image.Image, exif: Image.Exif) -> int:
+    if image.format not in ("TIFF", "HEIF"):  # whose decoders turn the picture themselves
+        with suppress(*DAMAGE):
+            return turn if (turn := exif.get(Base.Orientation, 1)) in TURNS else 1
+    return 1
+
+
+def _upright_size(image: Image.Image, orientation: int) -> tuple[int, int]:
+    return (image.height, image.width) if orientation >= 5 else image.size
+
+
+def _taken_at(exif: Image.Exif) -> str | None:
+    # The plain DateTime tag is left alone: editors set it to the day of the edit.
+    for tag in (Base.DateTimeOriginal, Base.DateTimeDigitized):
+        with suppress(*DAMAGE):
+            text = exif.get_ifd(IFD.Exif)[tag]
+            return datetime(*(int(text[at : at + (2 if at else 4)]) for at in (0, 5, 8, 11, 14, 17))).isoformat()  # type: ignore[arg-type]
+    return None
+
+
+def _position(exif: Image.Exif) -> tuple[float, float] | tuple[None, None]:
+    with suppress(*DAMAGE, AttributeError, ArithmeticError):
+        gps = exif.get_ifd(IFD.GPSInfo)
+        lat = _degrees(gps[GPS.GPSLatitude]) * {"N": 1, "S": -1}[gps[GPS.GPSLatitudeRef][0].upper()]
+        lon = _degrees(gps[GPS.GPSLongitude]) * {"E": 1, "W": -1}[gps[GPS.GPSLongitudeRef][0].upper()]
+        # Cameras without a fix write zeros, or mark the position as void.
+        if abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon) and gps.get(GPS.GPSStatus) != "V":
+            return round(lat, 7), round(lon, 7)
+    return None, None
+
+
+def _degrees(parts: Any) -> float:
+    return math.fsum(float(part) / 60**place for place, part in enumerate(parts))
+
+
+def _in_srgb(image: Image.Image, longest: int | None, notes: list[str]) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if Image.getmodebase(image.mode) == "L" and image.mode != "P":
+        notes.append("The photo has no colour, so findings are unreliable.")
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        rgba = image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(rgba, mask=rgba)
+        if rgba.getchannel("A").getextrema() != (255, 255):
+            notes.append("Transparent parts were filled with white.")
+    elif image.mode not in ("RGB", "CMYK"):
+        image = image.convert("RGB")
+    if longest and (factor := max(image.size) // longest) > 1:
+        image = image.reduce(factor)
+    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=8)
+def _srgb_transform(profile: bytes, mode: str) -> Any:
+    """None when the colours are sRGB already or the profile is of no use. Phones write Display P3."""
+    from PIL import ImageCms
+
+    with suppress(ImageCms.PyCMSError, OSError, ValueError):
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if not (source.profile.profile_description or "").startswith("sRGB"):
+            flags = ImageCms.Flags.NOCACHE  # its one-pixel cache is not meant for several threads
+            return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=flags)
+    return None

@@ -1,0 +1,81 @@
+"""OpenVINO on the processor, compiled for each input shape: fixed shapes run much faster than open ones."""
+
+import hashlib
+import threading
+from contextlib import suppress
+from functools import cache as once
+from functools import lru_cache
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+import openvino as ov
+
+from pomoscope.runtime import cache
+from pomoscope.runtime.backend import Precision, unusable_graph
+
+MAX_SHAPES = 10  # kept compiled in memory
+WORTH_CACHING_BYTES = 1 << 18
+
+
+@once
+def _core() -> ov.Core:
+    return ov.Core()
+
+
+class OpenVinoBackend:
+    def __init__(self, graph: Path, precision: Precision, streams: int) -> None:
+        self._path = graph
+        self._graph = graph.read_bytes()
+        self._streams = streams
+        self._config: dict[str, object] = {"NUM_STREAMS": str(streams), "ENABLE_CPU_PINNING": False}
+        if precision == "f32" or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+            self._config["INFERENCE_PRECISION_HINT"] = "f32"  # ARM would otherwise choose f16, which can overflow
+        self._compiling = threading.Lock()
+        self._requests = lru_cache(MAX_SHAPES)(self._new_requests)
+
+    def __call__(self, images: np.ndarray) -> list[np.ndarray]:
+        # One image at a time: on a processor batches gain little, and a result never depends on its neighbours.
+        with self._compiling:
+            requests = self._requests(*images.shape[1:3])
+        request = requests.get()
+        try:
+            rows = []
+            for image in images:
+                request.get_input_tensor().data[0] = image
+                request.infer(share_outputs=True)
+                rows.append([tensor.data.astype(np.float32) for tensor in request.output_tensors])
+        finally:
+            requests.put(request)
+        return rows[0] if len(rows) == 1 else [np.concatenate(outputs) for outputs in zip(*rows, strict=True)]
+
+    def _new_requests(self, height: int, width: int) -> SimpleQueue:
+        compiled = self._cached(height, width)
+        requests: SimpleQueue = SimpleQueue()
+        for _ in range(self._streams):
+            requests.put(compiled.create_infer_request())
+        return requests
+
+    def _cached(self, height: int, width: int) -> ov.CompiledModel:
+        if len(self._graph) < WORTH_CACHING_BYTES:
+            return self._compile(height, width)
+        machine = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        digest = hashlib.sha256(self._graph)
+        digest.update(repr([ov.get_version(), machine, height, width, self._config]).encode())
+        if blob := cache.load(digest.hexdigest()):
+            with suppress(RuntimeError):
+                return _core().import_model(blob, "CPU", self._config)
+        compiled = self._compile(height, width)
+        cache.store(digest.hexdigest(), compiled.export_model().getvalue())
+        return compiled
+
+    def _compile(self, height: int, width: int) -> ov.CompiledModel:
+        try:
+            model = _core().read_model(self._graph)
+            model.reshape([1, 3, height, width])
+            steps = ov.preprocess.PrePostProcessor(model)
+            steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+            steps.input().model().set_layout(ov.Layout("NCHW"))
+            return _core().compile_model(steps.build(), "CPU", self._config)
+        except RuntimeError as error:
+            raise unusable_graph(self._path, error) from error
