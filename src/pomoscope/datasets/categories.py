@@ -1,0 +1,72 @@
+"""What a bare class name says about the plant."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pomoscope.records import HEALTHY, UNKNOWN, Category, Grade, Scale
+
+MOSAIC_SCALE = Scale(
+    name="mosaic-visual",
+    kind="visual",
+    grades=(Grade(HEALTHY, 0), Grade("light", 1), Grade("moderate", 2), Grade("severe", 3)),
+    source="DTF-YOLOv11n (Plants, 2026): visual grades with no area thresholds",
+)
+GRADES = [grade.name for grade in MOSAIC_SCALE.grades]
+ORGANS = {"leaf": "leaf", "leaves": "leaf", "fruit": "fruit", "trunk": "trunk", "branch": "branch"}
+# Each disease, the organ that its bare name implies, and its other names.
+DISEASES: dict[str, tuple[str | None, tuple[str, ...]]] = {
+    HEALTHY: (None, ("health", "健康")),
+    UNKNOWN: (None, ("other_plant",)),
+    "mosaic": ("leaf", ("花叶病",)),
+    "scab": ("leaf", ("黑星病",)),
+    "rust": ("leaf", ("cedar_rust", "锈病")),
+    "frogeye": ("leaf", ("frog_eye", "frog_eye_spot", "frogeye_spot")),
+    "powdery_mildew": ("leaf", ("白粉病",)),
+    "alternaria": ("leaf", ("alternaria_spot", "alternaria_blotch", "斑点落叶病")),
+    "grey_spot": ("leaf", ("gray_spot", "灰斑病")),
+    "marssonina": ("leaf", ("marssonina_coronaria", "marssonina_blotch", "褐斑病")),
+    "rot": ("fruit", ()),
+    "blotch": ("fruit", ()),
+}
+KNOWN = {alias: disease for disease, (_, aliases) in DISEASES.items() for alias in (disease, *aliases)}
+
+
+def name_key(name: str) -> str:
+    """Spellings with equal keys are one class: `Grey spot`, `grey-spot` and `grey_spot`."""
+    return "_".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", name).casefold().strip()))
+
+
+def describe(name: str) -> Category:
+    """The meaning of one name alone. `describe_all` also uses its neighbours."""
+    words = [word for word in name_key(name).split("_") if word != "apple"]
+    if not words:
+        return Category(name, "fruit")
+    organ = next((ORGANS[word] for word in words if word in ORGANS), None)
+    words = [word for word in words if word not in ORGANS]
+    grade = next((word for word in words if word in GRADES[1:]), None)
+    if disease := KNOWN.get("_".join(word for word in words if word != grade)):
+        return Category(name, organ or DISEASES[disease][0], disease, grade)
+    return Category(name, organ, "_".join(words) or None)
+
+
+def describe_all(names: Sequence[str]) -> tuple[list[Category], Scale | None]:
+    """The meanings of a dataset's classes, and their scale if they carry the mosaic grades."""
+    keys = [name_key(name) for name in names]
+    categories = [describe(name) for name in names]
+    if set(keys) <= {*GRADES, "other_plant", UNKNOWN} and set(keys) & set(GRADES[1:]):
+        categories = [
+            Category(category.name, "leaf", "mosaic", key) if key in GRADES[1:] else category
+            for category, key in zip(categories, keys, strict=True)
+        ]
+    graded = any(category.grade for category in categories)
+    # `healthy` among leaf diseases is a healthy leaf.
+    organs = {category.organ for category in categories} - {None}
+    shared = organs.pop() if len(organs) == 1 else None
+    for index, category in enumerate(categories):
+        if category.disease in (HEALTHY, UNKNOWN):
+            grade = HEALTHY if graded and category.disease == HEALTHY else None
+            categories[index] = replace(category, organ=category.organ or shared, grade=grade)
+    return categories, MOSAIC_SCALE if graded else None

@@ -1,0 +1,306 @@
+"""COCO JSON, with our further fields for splits, groups, meanings and lesions."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from pomoscope.datasets.categories import describe, name_key
+from pomoscope.datasets.dataset import Dataset, Split
+from pomoscope.datasets.description import Meaning
+from pomoscope.datasets.extended import Label, Sample
+from pomoscope.datasets.faults import Place
+from pomoscope.datasets.folder import SPLIT_NAMES, read_bytes
+from pomoscope.datasets.outlines import Segmentation, as_rings, merged, organ_of
+from pomoscope.datasets.reading import Reading
+from pomoscope.errors import PomoscopeError
+from pomoscope.records import HEALTHY, Rings, Scale, Unit
+
+MAX_BYTES = 1 << 30
+LESION = "lesion"
+Id = int | str
+
+
+class Image(Struct, omit_defaults=True):
+    id: Id
+    file_name: str = ""
+    width: int | None = None
+    height: int | None = None
+    split: str | None = None
+    group: Id | None = None
+    source: Id | None = None
+    complete: bool = True
+
+
+class CocoCategory(Struct, omit_defaults=True):
+    id: Id
+    name: str
+    supercategory: str | None = None
+    organ: str | list[str] | None = None
+    disease: str | None = None
+    grade: str | None = None
+
+
+class Annotation(Struct, omit_defaults=True, kw_only=True):
+    id: Id | None = None
+    image_id: Id
+    category_id: Id
+    bbox: list[float] | None = None
+    area: float | None = None
+    iscrowd: bool | int | None = None
+    segmentation: Segmentation = None
+    lesions: Segmentation = None
+    second_category_id: Id | None = None
+    area_pct: float | None = None
+    difficult: bool = False
+
+
+class Document(Struct, omit_defaults=True, kw_only=True):
+    info: Any = None
+    unit: Unit | None = None
+    scale: Scale | None = None
+    categories: list[CocoCategory]
+    images: list[Image]
+    annotations: list[Annotation]
+
+
+def load_json(path: Path) -> Any:
+    try:
+        return json.loads(read_bytes(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise PomoscopeError(f"{path}: broken JSON ({error}). Export it again, as UTF-8.") from error
+
+
+def is_coco(path: Path) -> bool:
+    """A cheap look that passes over the other JSON files in a folder."""
+    content = read_bytes(path, MAX_BYTES).replace(b"\0", b"")
+    return all(key in content for key in (b'"images"', b'"annotations"', b'"categories"'))
+
+
+def plain_id(value: Id) -> Id:
+    """7 and "7" are one id."""
+    return int(value) if isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value) else value
+
+
+def read_coco(reading: Reading, files: list[Path], *, splits_from_names: bool) -> None:
+    for path in files:
+        try:
+            document = msgspec.convert(load_json(path), Document, strict=False)
+        except msgspec.ValidationError as error:
+            raise PomoscopeError(f"{path}: not a COCO dataset ({error}). Correct it or export it again.") from error
+        reading.unit = document.unit or reading.unit
+        reading.scale = document.scale or reading.scale
+        split = _split_of(reading, path) if splits_from_names else None
+        lesion_ids = _lesion_ids(reading, document)
+        categories = _read_categories(reading, document, path, lesion_ids)
+        samples = _read_images(reading, document, path, split)
+        for sample in filter(None, samples.values()):
+            reading.category_ids[sample.split] = categories
+        _read_annotations(reading, document, path, samples, categories, lesion_ids)
+
+
+def _split_of(reading: Reading, path: Path) -> Split | None:
+    words = re.findall("[a-z]+", path.stem.lower())
+    return next((SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES), reading.folder.split_of(path))
+
+
+def _lesion_ids(reading: Reading, document: Document) -> set[Id]:
+    """In an organ dataset, polygons of the class `lesion` belong to the organ around them."""
+    ids = {plain_id(category.id) for category in document.categories if name_key(category.name) == LESION}
+    if reading.unit != "organ" or len(ids) == len(document.categories):
+        return set()
+    drawn = [bool(item.segmentation) for item in document.annotations if plain_id(item.category_id) in ids]
+    return ids if any(drawn) or not drawn else set()
+
+
+def _read_categories(reading: Reading, document: Document, path: Path, lesion_ids: set[Id]) -> dict[Id, int]:
+    used = {plain_id(item.category_id) for item in document.annotations}
+    parents = {item.supercategory for item in document.categories if item.supercategory != item.name}
+    indices: dict[Id, int] = {}
+    for category in document.categories:
+        key = plain_id(category.id)
+        # Roboflow adds the project itself as a class.
+        if key in lesion_ids or (category.name in parents and key not in used):
+            continue
+        index = reading.category(category.name)
+        if indices.setdefault(key, index) != index:
+            reading.report("class_order", Place(path), f"two classes have the id {key}", "Give each its own")
+        if category.organ is not None or category.disease or category.grade:
+            reading.meanings[name_key(category.name)] = Meaning(category.organ, category.disease, category.grade)
+    return indices
+
+
+def _read_images(reading: Reading, document: Document, path: Path, split: Split | None) -> dict[Id, Sample | None]:
+    samples: dict[Id, Sample | None] = {}
+    for image in document.images:
+        key, place = plain_id(image.id), Place(path, item=f"image {image.id}")
+        if key in samples:
+            reading.report("listed_twice", place, "two images have this id", "Give each its own")
+            continue
+        samples[key] = None
+        named = (image.split or "").strip().lower()
+        if named and named not in SPLIT_NAMES:
+            reading.report("bad_split", place, f"the split {image.split!r} is unknown", "Write train, val or test")
+        photo = _find_photo(reading, path, image, place)
+        size = (
+            (image.width, image.height) if image.width and image.height and min(image.width, image.height) > 0 else None
+        )
+        if photo and (sample := reading.add_photo(photo, place, size)):
+            sample.split = SPLIT_NAMES.get(named, split)
+            sample.group, sample.source = (None if v in (None, "") else str(v) for v in (image.group, image.source))
+            sample.complete = image.complete
+            samples[key], reading.image_ids[sample.name] = sample, key
+    return samples
+
+
+def _find_photo(reading: Reading, path: Path, image: Image, place: Place) -> Path | None:
+    folder = reading.folder
+    subset = path.stem.rpartition("_")[2]  # instances_val2017.json has its photos in val2017
+    for base in (f"images/{subset}", subset, path.parent, ".", "images", path.parent / "images"):
+        if (photo := folder.inside(folder.root / base, image.file_name)) and os.path.isfile(photo):  # noqa: PTH113
+            return photo
+    # Label Studio and others keep the path that the photo had on their server.
+    name = PurePosixPath(image.file_name.replace("\\", "/"))
+    photos = folder.photos_by_stem.get(name.stem.casefold(), [])
+    photos = [photo for photo in photos if photo.name.casefold() == name.name.casefold()]
+    if len(photos) == 1:
+        return photos[0]
+    if reading.labels_only:
+        absent = folder.inside(folder.root, image.file_name)
+        return absent if absent and absent != folder.root else folder.root / f"image-{len(reading.samples) + 1}"
+    if photos:
+        reading.report_clash(place, photos)
+    else:
+        reading.report_orphan(place, image.file_name[:200])
+    return None
+
+
+def _read_annotations(
+    reading: Reading,
+    document: Document,
+    path: Path,
+    samples: dict[Id, Sample | None],
+    categories: dict[Id, int],
+    lesion_ids: set[Id],
+) -> None:
+    lesions: list[tuple[Sample, Rings, Place]] = []
+    for number, item in enumerate(document.annotations, 1):
+        place = Place(path, item=f"annotation {number if item.id is None else item.id}")
+        if plain_id(item.image_id) not in samples:
+            reading.report_orphan(place, f"image {item.image_id}")
+        if (sample := samples.get(plain_id(item.image_id))) is None:
+            continue
+        try:
+            if plain_id(item.category_id) in lesion_ids:
+                if not (rings := as_rings(item.segmentation, sample)):
+                    raise ValueError("the lesion is a box, not a polygon or mask like the others")
+                lesions.append((sample, rings, place))
+                continue
+            label = _label(item, sample, categories)
+        except KeyError as error:
+            reading.report("class_range", place, f"class {error} is unknown", "Correct the label or add the class")
+        except ValueError as error:
+            reading.report("bad_shape", place, str(error), "Correct it or draw it again")
+        else:
+            if item.iscrowd:
+                sample.crowds.append(label)
+            else:
+                reading.add_label(sample, label, place, "; a COCO box is x, y, width, height, not corners")
+    if lesions:
+        _attach_lesions(reading, lesions, [sample for sample in samples.values() if sample])
+
+
+def _label(item: Annotation, sample: Sample, categories: dict[Id, int]) -> Label:
+    outline = as_rings(item.segmentation, sample) or None
+    if item.bbox and len(item.bbox) == 4:
+        x, y, width, height = item.bbox
+        if 0 < x + width <= 1.01 and 0 < y + height <= 1.01 and width < 1:
+            raise ValueError("the box looks like shares from 0 to 1, not pixels")
+        box = (x, y, round(x + width, 9), round(y + height, 9))
+    elif outline and not item.bbox:
+        xs, ys = ([value for ring in outline for value in ring[axis::2]] for axis in (0, 1))
+        box = (min(xs), min(ys), max(xs), max(ys))
+    else:
+        raise ValueError("`bbox` is not four numbers")
+    if item.area_pct is not None and not 0 <= item.area_pct <= 100:
+        raise ValueError("`area_pct` is not from 0 to 100")
+    second = item.second_category_id
+    return Label(
+        category=categories[plain_id(item.category_id)],
+        box=box,
+        second_category=None if second is None else categories[plain_id(second)],
+        outline=outline,
+        lesions=as_rings(item.lesions, sample),
+        area_pct=item.area_pct,
+        difficult=item.difficult,
+        area=item.area if item.area and item.area != _box_area(box) else None,
+    )
+
+
+def _box_area(box: tuple[float, float, float, float]) -> float:
+    return round((box[2] - box[0]) * (box[3] - box[1]), 6)
+
+
+def _attach_lesions(reading: Reading, lesions: list[tuple[Sample, Rings, Place]], samples: list[Sample]) -> None:
+    drawn: dict[int, list[Rings]] = defaultdict(list)
+    for sample, rings, place in lesions:
+        if organ := organ_of(rings, sample.labels):
+            drawn[id(organ)].append(rings)
+        else:
+            remedy = 'Draw the organ too. If lesions are a class of their own, add "unit": "lesion" to the file'
+            reading.report("stray_lesion", place, "the lesion lies in no organ's box", remedy)
+    for label in (label for sample in samples for label in sample.labels):
+        if id(label) in drawn:
+            label.lesions = (label.lesions or []) + merged(drawn[id(label)])
+        elif label.lesions is None and describe(reading.names[label.category]).disease == HEALTHY:
+            label.lesions = []
+
+
+def write_coco(dataset: Dataset, out: Path) -> dict[str, str]:
+    """CVAT's layout: annotations/instances_SPLIT.json for the photos in images/SPLIT."""
+    categories = [
+        CocoCategory(index, category.name, organ=category.organ or [], disease=category.disease, grade=category.grade)
+        for index, category in enumerate(dataset.categories, 1)
+    ]
+    documents: dict[str, Document] = {}
+    count = 0
+    for number, sample in enumerate(dataset.samples, 1):
+        _, subset, name = sample.name.split("/", 2)
+        if subset not in documents:
+            info = {"format_version": 1}
+            documents[subset] = Document(
+                info=info, unit=dataset.unit, scale=dataset.scale, categories=categories, images=[], annotations=[]
+            )
+        documents[subset].images.append(
+            Image(number, name, sample.width, sample.height, sample.split, sample.group, sample.source, sample.complete)
+        )
+        for crowd, labels in enumerate((sample.labels, sample.crowds)):
+            for label in labels:
+                count += 1
+                documents[subset].annotations.append(_annotation(label, count, number, crowd))
+    (out / "annotations").mkdir()
+    for subset, document in documents.items():
+        (out / "annotations" / f"instances_{subset}.json").write_bytes(msgspec.json.encode(document))
+    return {}
+
+
+def _annotation(label: Label, number: int, image: int, crowd: int) -> Annotation:
+    x0, y0, x1, y1 = label.box
+    return Annotation(
+        id=number,
+        image_id=image,
+        category_id=label.category + 1,
+        bbox=[x0, y0, round(x1 - x0, 9), round(y1 - y0, 9)],
+        area=label.area or _box_area(label.box),
+        iscrowd=crowd,
+        segmentation=label.outline or [],
+        lesions=label.lesions,
+        second_category_id=None if label.second_category is None else label.second_category + 1,
+        area_pct=label.area_pct,
+        difficult=label.difficult,
+    )

@@ -1,0 +1,88 @@
+"""The dataset YAML: Ultralytics' keys, and ours for what the classes mean. Other keys, `download` too, are ignored."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.folder import read_text
+from pomoscope.errors import PomoscopeError
+from pomoscope.records import Scale, Unit
+
+Format = Literal["yolo", "voc", "coco"]
+Paths = str | list[str]
+DESCRIPTION_FILE = "data.yaml"
+DESCRIPTION_VERSION = 1
+MAX_BYTES = 1 << 20
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+class Meaning(Struct, forbid_unknown_fields=True):
+    organ: str | list[str] | None = None  # of a list, the class does not say which
+    disease: str | None = None
+    grade: str | None = None
+
+
+class Description(Struct):
+    format_version: int = DESCRIPTION_VERSION
+    format: Format | None = None
+    path: str = "."
+    train: Paths = []
+    val: Paths = []
+    valid: Paths = []
+    test: Paths = []
+    unsplit: Paths = []
+    names: list[str] | dict[int, str] = []
+    nc: int | None = None
+    classes: dict[str, Meaning] = {}
+    unit: Unit = "organ"
+    scale: Scale | None = None
+    missing_labels: Literal["fault", "background"] = "fault"
+
+    @property
+    def class_names(self) -> list[str]:
+        if isinstance(self.names, dict):
+            return [self.names[index] for index in range(len(self.names))]
+        return self.names or list(self.classes)
+
+
+class TextLoader(yaml.BaseLoader):
+    """Keeps every value as text, so that a class named `no` or `010` stays what it is."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.MarkedYAMLError(problem="a key is given twice", problem_mark=node.start_mark)
+        return {key: value for key, value in mapping.items() if value not in ("", "~", "null")}
+
+
+def read_description(path: Path) -> Description:
+    try:
+        found = msgspec.convert(yaml.load(read_text(path, MAX_BYTES), TextLoader), Description, strict=False)
+    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+        raise PomoscopeError(f"{path}: not a dataset YAML ({' '.join(str(error).split())}). Correct it.") from error
+    if found.format_version > DESCRIPTION_VERSION:
+        raise PomoscopeError(f"{path}: written by a newer Pomoscope. Upgrade to use it.")
+    if isinstance(found.names, dict) and set(found.names) != set(range(len(found.names))):
+        raise PomoscopeError(f"{path}: the numbers under `names` have a gap. Number the classes 0, 1, 2 and so on.")
+    if found.class_names and found.nc not in (None, len(found.class_names)):
+        raise PomoscopeError(f"{path}: `nc` is {found.nc}, but there are {len(found.class_names)} names. Correct one.")
+    return found
+
+
+def write_description(out: Path, dataset: Dataset, keys: dict[str, str]) -> None:
+    content = {
+        "format_version": DESCRIPTION_VERSION,
+        **keys,
+        "names": {index: category.name for index, category in enumerate(dataset.categories)},
+        "classes": {
+            category.name: {"organ": category.organ or [], "disease": category.disease, "grade": category.grade}
+            for category in dataset.categories
+        },
+        "unit": dataset.unit,
+        "scale": msgspec.json.decode(msgspec.json.encode(dataset.scale)),
+    }
+    (out / DESCRIPTION_FILE).write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), encoding="utf-8")

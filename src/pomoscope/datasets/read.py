@@ -1,0 +1,89 @@
+"""Reading a dataset in any of the three formats. Nothing is ever written into it."""
+
+from pathlib import Path
+
+from pomoscope.datasets.coco import is_coco, read_coco
+from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.description import DESCRIPTION_FILE, Description, Format, read_description
+from pomoscope.datasets.details import read_details
+from pomoscope.datasets.faults import Place, raise_on_faults
+from pomoscope.datasets.folder import Folder, absolute, read_text
+from pomoscope.datasets.reading import Reading
+from pomoscope.datasets.voc import read_voc
+from pomoscope.datasets.yolo import NOT_LABELS, read_yolo
+from pomoscope.errors import PomoscopeError
+
+YAML = (".yaml", ".yml")
+
+
+def read_dataset(path: str | Path) -> Dataset:
+    """Read a YOLO, Pascal VOC or COCO dataset from its folder, YAML or JSON. Any fault raises PomoscopeError."""
+    reading = inspect_dataset(path)
+    raise_on_faults(path, reading.faults)
+    return reading.dataset()
+
+
+def inspect_dataset(path: str | Path, *, labels_only: bool = False) -> Reading:
+    """Read as much as can be read, and keep every fault."""
+    path = absolute(path)
+    if not path.exists():
+        raise PomoscopeError(f"{path}: no such dataset. Give its folder, its YAML or its COCO JSON file.")
+    if path.is_file() and path.suffix.lower() == ".json":
+        root = path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
+        reading = Reading(Folder(root), Description(), labels_only)
+        read_coco(reading, [path], splits_from_names=False)
+    elif path.is_dir() or path.suffix.lower() in YAML:
+        reading = _read_folder(path, labels_only)
+    else:
+        raise PomoscopeError(f"{path}: not a dataset. Give its folder, its YAML or its COCO JSON file.")
+    if not reading.samples and not any(fault.severity == "fault" for fault in reading.faults):
+        reading.report("empty", Place(reading.folder.root), "the dataset has no photos", "Check the paths in it")
+    return reading
+
+
+def _read_folder(path: Path, labels_only: bool) -> Reading:
+    folder = Folder(path if path.is_dir() else path.parent)
+    description_file = _find_description(path) if path.is_dir() else path
+    description = read_description(description_file) if description_file else Description()
+    reading = Reading(folder, description, labels_only)
+    format = description.format or ("yolo" if description.train or description.val or description.test else None)
+    coco_files = [file for file in folder.ending(".json") if is_coco(file)] if format in (None, "coco") else []
+    format = format or _format_of(folder, bool(coco_files))
+    if format == "coco":
+        read_coco(reading, coco_files, splits_from_names=True)
+    else:
+        (read_voc if format == "voc" else read_yolo)(reading)
+        read_details(reading)
+    return reading
+
+
+def _find_description(folder: Path) -> Path | None:
+    if (folder / DESCRIPTION_FILE).is_file():
+        return folder / DESCRIPTION_FILE
+    files = [file for file in sorted(folder.iterdir()) if file.suffix.lower() in YAML and not file.name.startswith(".")]
+    files = [file for file in files if any(key in read_text(file) for key in ("names", "classes"))]
+    if len(files) > 1:
+        raise PomoscopeError(f"{folder}: holds both {files[0].name} and {files[1].name}. Give the YAML that you mean.")
+    return files[0] if files else None
+
+
+def _format_of(folder: Folder, has_coco: bool) -> Format:
+    stems = folder.photos_by_stem
+    texts = [path for path in folder.ending(".txt") if not NOT_LABELS.fullmatch(path.stem.lower())]
+    present: dict[Format, bool] = {
+        "coco": has_coco,
+        "voc": any(path.stem.casefold() in stems for path in folder.ending(".xml")),
+        "yolo": any(path.stem.casefold() in stems for path in texts),
+    }
+    formats = [format for format, found in present.items() if found]
+    if not formats:
+        raise PomoscopeError(
+            f"{folder.root}: no photos with YOLO, Pascal VOC or COCO labels. Give the folder that holds both the "
+            "photos and the labels, or make labels with `pomoscope data label`."
+        )
+    if len(formats) > 1:
+        raise PomoscopeError(
+            f"{folder.root}: holds both {formats[0]} and {formats[1]} labels. "
+            f"Say which to read with a line such as `format: {formats[0]}` in {DESCRIPTION_FILE}."
+        )
+    return formats[0]
