@@ -19,6 +19,8 @@ class Label(Struct, kw_only=True):
     outline: Rings | None = None
     lesions: Rings | None = None  # None: not drawn. Empty: there are none.
     area_pct: float | None = None
+    difficult: bool = False  # Pascal VOC's flag
+    area: float | None = None  # COCO's own area in px², which decides the size band
 
 
 class Sample(Struct, kw_only=True):
@@ -33,6 +35,7 @@ class Sample(Struct, kw_only=True):
     group: str | None = None  # photos that must share a split: one leaf, tree or burst
     source: str | None = None  # the camera, orchard or collection; training samples sources evenly
     complete: bool = True  # False: only some organs are labelled, so the rest of the photo is not background
+    crowds: list[Label] = []  # COCO's crowd regions, which scoring ignores
 
 
 class Dataset(Struct, kw_only=True):
