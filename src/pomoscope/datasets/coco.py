@@ -11,9 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.datasets.categories import describe, name_key
-from pomoscope.datasets.dataset import Dataset, Split
+from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.description import Meaning
-from pomoscope.datasets.extended import Label, Sample
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, read_bytes
 from pomoscope.datasets.outlines import Segmentation, as_rings, merged, organ_of

@@ -6,8 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.datasets.coco import load_json
-from pomoscope.datasets.dataset import Dataset
-from pomoscope.datasets.extended import Label
+from pomoscope.datasets.dataset import Dataset, Label
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError

@@ -8,6 +8,7 @@ from pomoscope.datasets.description import DESCRIPTION_FILE, Description, Format
 from pomoscope.datasets.details import read_details
 from pomoscope.datasets.faults import Place, raise_on_faults
 from pomoscope.datasets.folder import Folder, absolute, read_text
+from pomoscope.datasets.photo_list import PHOTO_LIST, apply_photo_list
 from pomoscope.datasets.reading import Reading
 from pomoscope.datasets.voc import read_voc
 from pomoscope.datasets.yolo import NOT_LABELS, read_yolo
@@ -54,6 +55,8 @@ def _read_folder(path: Path, labels_only: bool) -> Reading:
     else:
         (read_voc if format == "voc" else read_yolo)(reading)
         read_details(reading)
+    if (folder.root / PHOTO_LIST).is_file():
+        apply_photo_list(folder.root / PHOTO_LIST, list(reading.samples.values()))
     return reading
 
 

@@ -9,9 +9,8 @@ from pathlib import Path
 import msgspec
 
 from pomoscope.datasets.categories import describe_all, name_key
-from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.datasets.description import Description, Meaning
-from pomoscope.datasets.extended import Label, Sample
 from pomoscope.datasets.faults import Fault, Place
 from pomoscope.datasets.folder import Folder
 from pomoscope.errors import PomoscopeError
@@ -56,8 +55,11 @@ class Reading:
         except OSError as error:
             self.report("unreadable", Place(path), error.strerror or str(error), "Check the file's permissions")
         except PomoscopeError as error:
-            cause, _, remedy = str(error).removeprefix(f"{path}: ").rstrip(".").rpartition(". ")
-            self.report("unreadable", Place(path), cause, remedy)
+            self.report_unreadable(path, error)
+
+    def report_unreadable(self, path: Path, error: PomoscopeError) -> None:
+        cause, _, remedy = str(error).removeprefix(f"{path}: ").rstrip(".").rpartition(". ")
+        self.report("unreadable", Place(path), cause, remedy)
 
     def category(self, name: str) -> int:
         index = self._indices.setdefault(name_key(name), len(self.names))

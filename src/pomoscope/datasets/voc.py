@@ -4,8 +4,7 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from pomoscope.datasets.dataset import Dataset, Split
-from pomoscope.datasets.extended import Label, Sample
+from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, read_lines, read_text
 from pomoscope.datasets.reading import Reading

@@ -5,8 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from pomoscope.datasets.categories import name_key
-from pomoscope.datasets.dataset import Dataset, Split
-from pomoscope.datasets.extended import Label, Sample
+from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, Folder, read_lines
 from pomoscope.datasets.reading import Reading

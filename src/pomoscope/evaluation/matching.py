@@ -61,12 +61,12 @@ def _match_photo(
             same = found.categories == category
             ranks[same] = np.arange(same.sum())
         found = found[ranks < limit]
-    labels = sample.labels + getattr(sample, "crowds", [])
+    labels = sample.labels + sample.crowds
     boxes, truth = found.boxes.astype(float).reshape(-1, 4), label_boxes(labels)
     classes = np.array([label.category for label in labels], int)
     crowd = np.arange(len(labels)) >= len(sample.labels)
     low, high = area_range
-    sizes = np.array([getattr(label, "area", None) or size for label, size in zip(labels, areas(truth), strict=True)])
+    sizes = np.array([label.area or size for label, size in zip(labels, areas(truth), strict=True)])
     counted = ~crowd & (low <= sizes) & (sizes <= high)
 
     shared, own = intersections(boxes, truth), areas(boxes)

@@ -1,0 +1,73 @@
+"""The checks that need the whole dataset or its pixels: leaks between splits, damaged photos, missing classes."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+
+from pomoscope.datasets.copies import find_copies
+from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.datasets.faults import Place, raise_on_faults
+from pomoscope.datasets.read import inspect_dataset
+from pomoscope.datasets.reading import Reading
+from pomoscope.records import Progress
+
+logger = logging.getLogger(__name__)
+RESPLIT = "Remove one, or split again with `pomoscope data split`"
+
+
+def check_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
+    """Read a dataset that is fit to train on. Any fault raises PomoscopeError."""
+    reading = inspect_dataset(path)
+    raise_on_faults(path, reading.faults)  # before the slow part
+    check_photos(reading, progress)
+    raise_on_faults(path, reading.faults)
+    if reading.faults:
+        logger.warning("%s: `pomoscope data check` has %d warning(s).", path, len(reading.faults))
+    return reading.dataset()
+
+
+def check_photos(reading: Reading, progress: Progress | None = None) -> None:
+    """Decode every photo, and add what is found to the reading's faults."""
+    samples = list(reading.samples.values())
+    likeness = find_copies([sample.path for sample in samples], progress)
+    for index, error in likeness.errors.items():
+        reading.report_unreadable(samples[index].path, error)
+    copied = set()
+    for sample, other in _crossing(samples, likeness.copies.firsts()):
+        copied.add(sample.name)
+        cause = f"this {sample.split} photo is a copy of {other.name} in {other.split}"
+        reading.report("copy_across_splits", Place(sample.path), cause, RESPLIT)
+    for sample, other in _crossing(samples, likeness.lookalikes.firsts()):
+        if sample.name not in copied:
+            cause = f"this {sample.split} photo looks like another shot of {other.name} in {other.split}"
+            reading.report("lookalike_across_splits", Place(sample.path), cause, RESPLIT, warning=True)
+    for sample, other in _crossing(samples, [sample.group or index for index, sample in enumerate(samples)]):
+        cause = f"this {sample.split} photo shares the group {sample.group} with {other.name} in {other.split}"
+        reading.report("group_across_splits", Place(sample.path), cause, RESPLIT)
+    _check_splits(reading, samples)
+
+
+def _crossing(samples: Sequence[Sample], keys: Sequence[Hashable]) -> Iterator[tuple[Sample, Sample]]:
+    """Each photo that shares its key with one in an earlier split, and that one."""
+    firsts: dict[Hashable, Sample] = {}
+    for split in ("train", "val", "test"):
+        for sample, key in zip(samples, keys, strict=True):
+            if sample.split == split and (first := firsts.setdefault(key, sample)).split != split:
+                yield sample, first
+
+
+def _check_splits(reading: Reading, samples: Sequence[Sample]) -> None:
+    counts: dict[str | None, Counter[int]] = defaultdict(Counter)
+    for sample in samples:
+        counts[sample.split].update(label.category for label in sample.labels)
+    if None in counts and len(counts) > 1:
+        loose = [sample for sample in samples if sample.split is None]
+        cause = f"this photo is in no split, so it is not used ({len(loose)} such photos)"
+        reading.report("no_split", Place(loose[0].path), cause, "Give each a split", warning=True)
+        del counts[None]
+    for index, name in enumerate(reading.names):
+        if lacking := [split or "the dataset" for split, found in counts.items() if not found[index]]:
+            cause = f"the class {name} has no labels in {' or '.join(lacking)}"
+            remedy = "Add photos of it; it cannot be learned or scored without them"
+            reading.report("absent_class", Place(reading.folder.root), cause, remedy, warning=True)
