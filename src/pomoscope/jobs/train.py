@@ -1,0 +1,156 @@
+"""`train`: from a labelled dataset to a model folder that `detect` accepts."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+from msgspec import Struct
+
+from pomoscope.card import CARD_FILE, Card, Stage, find_model, graph_path, read_card, weights_path, write_card
+from pomoscope.datasets.dataset import Dataset
+from pomoscope.errors import PomoscopeError, needs_extra
+from pomoscope.offline import silence_libraries
+from pomoscope.training.plan import Plan, StagePlan, Start, claim_folder, dataset_checksum
+from pomoscope.training.recipe import Recipe, load_recipe
+
+if TYPE_CHECKING:
+    from pomoscope.training.stage import Step
+
+DEFAULT_ARCH = "dtf-yolo11n"
+
+
+class TrainReport(Struct):
+    out: Path
+    model: Path
+    card: Card  # `training` has the values really used, and `results` the figures on val
+    already_finished: bool = False
+
+
+def train(
+    dataset: str | Path | Dataset,
+    *,
+    arch: str | None = None,
+    model: str | Path | None = None,
+    init: str | Path | None = None,
+    examiner: str | None = None,
+    stage: Stage | None = None,
+    recipe: str | Path | Recipe | None = None,
+    examiner_recipe: str | Path | Recipe = "examiner",
+    out: str | Path = "runs/train",
+    epochs: int | None = None,
+    imgsz: int | None = None,
+    batch: int | None = None,
+    seed: int | None = None,
+    accelerator: str = "auto",
+    devices: int = 1,
+    nodes: int = 1,
+    on_step: Callable[["Step"], None] = lambda step: None,
+) -> TrainReport:
+    """Train the architecture `arch`, perhaps from the weights file `init`, or fine-tune `model`.
+
+    `examiner` names a backbone for a new second stage. `stage` trains one stage of a two-stage model and copies the
+    other from `model`. Calling again with the same arguments continues the run in `out`.
+    """
+    if model and (arch or init):
+        raise PomoscopeError("A model brings its own architecture and weights. Give --model, or --arch and --init.")
+    out, folder = Path(out), find_model(model) if model else None
+    base = read_card(folder) if folder else None
+    changes = {"epochs": epochs, "batch": batch, "seed": seed}
+    stages: dict[Stage, StagePlan] = {}
+    if stage != "examiner":
+        if folder and base:
+            arch, start = base.detector.arch, _start(folder, "detector", base)
+            imgsz = imgsz or (None if recipe else base.detector.imgsz)
+        else:
+            start = Start(str(Path(init).resolve())) if init else None
+        settings = load_recipe(recipe or ("field" if base else "default"), imgsz=imgsz, **changes)
+        stages["detector"] = StagePlan(arch=arch or DEFAULT_ARCH, recipe=settings, start=start)
+    if stage != "detector":
+        settings = load_recipe(examiner_recipe, **changes)
+        if examiner:
+            stages["examiner"] = StagePlan(arch=examiner, recipe=settings)
+        elif folder and base and base.examiner:
+            start = _start(folder, "examiner", base)
+            stages["examiner"] = StagePlan(arch=base.examiner.arch, recipe=settings, start=start)
+    if not stages or ("detector" not in stages and not base):
+        raise PomoscopeError("To train the examiner alone, give a --model that has one, or a --model and --examiner.")
+
+    silence_libraries()
+    with needs_extra("train"):
+        from pomoscope.training.hardware import Hardware, make_fabric
+        from pomoscope.training.stage import check_stage, train_stage
+
+    hardware = Hardware(accelerator, devices, nodes)
+    data = _trainable(dataset, out)
+    plan = Plan(
+        dataset_checksum=dataset_checksum(data),
+        two_stage="examiner" in stages or bool(base and base.examiner),
+        processes=devices * nodes,
+        stages=stages,
+    )
+    make_fabric(hardware)
+    for name in stages:  # before the folder is tied to a plan that cannot run
+        check_stage(name, plan, data)
+
+    target = out / "model"
+    with _owning(out, plan):
+        if (target / CARD_FILE).exists():
+            return TrainReport(out, target, read_card(target), already_finished=True)
+        trained = {name: train_stage(name, plan, data, out, hardware, on_step) for name in stages}
+        parts = {"detector": base.detector, "examiner": base.examiner} if base else {}
+        parts |= {name: result.card for name, result in trained.items() if result}
+        if not all(trained.values()):  # not the first process, which alone writes the model
+            raise SystemExit(0)
+        card = Card(name=out.resolve().name, unit=data.unit, scale=None if plan.two_stage else data.scale, **parts)  # type: ignore[arg-type]
+        if folder and base:
+            card.sources, card.terms = base.sources, base.terms
+            for name in set(base.stages) - set(stages):
+                card.training[name] = base.training.get(name)
+                for path in (graph_path, weights_path):
+                    shutil.copyfile(path(folder, name), path(target, name))
+        for name, result in trained.items():
+            assert result
+            card.training[name], card.results[f"{name}_val"] = result.used, result.val
+        write_card(target, card)  # last: a folder with a card is whole
+    return TrainReport(out, target, card)
+
+
+def _start(folder: Path, stage: Stage, card: Card) -> Start:
+    return Start(str(weights_path(folder, stage).resolve()), getattr(card, stage).categories)
+
+
+def _trainable(dataset: str | Path | Dataset, out: Path) -> Dataset:
+    if not isinstance(dataset, Dataset):
+        from pomoscope.datasets.check import check_dataset
+
+        dataset = check_dataset(Path(dataset))
+    if out.resolve().is_relative_to(dataset.root.resolve()):
+        raise PomoscopeError(f"{out}: lies inside the dataset, which is never written to. Choose another --out.")
+    for split in ("train", "val"):
+        if not any(sample.labels for sample in dataset.split(split)):
+            raise PomoscopeError(
+                f"{dataset.root}: has no labelled photos in a {split} split. Make splits with `pomoscope data split`."
+            )
+    return dataset
+
+
+@contextmanager
+def _owning(out: Path, plan: Plan) -> Iterator[None]:
+    """Lock the run's folder. Of processes started by a cluster's launcher, the first does so for all."""
+    if any(os.environ.get(rank, "0") != "0" for rank in ("RANK", "SLURM_PROCID", "NODE_RANK")):
+        yield
+        return
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise PomoscopeError(f"{out}: another run is training here. Wait for it, or choose another --out.") from error
+    with lock:
+        claim_folder(out, plan)
+        for leftover in out.rglob(".partial-*"):
+            leftover.unlink()
+        yield

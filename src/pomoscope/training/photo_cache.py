@@ -1,0 +1,27 @@
+"""Decoded training photos, kept in memory while they fit. Nothing is cached on disk."""
+
+import numpy as np
+
+from pomoscope.datasets.dataset import Sample
+from pomoscope.media.photos import read_photo
+from pomoscope.media.resizing import fit
+
+CACHE_BYTES = 3 * 2**30  # for each process; further photos are decoded each time
+
+
+class PhotoCache:
+    def __init__(self, longest: int) -> None:
+        self.longest = longest
+        self._pixels: dict[str, np.ndarray] = {}
+        self._bytes = 0
+
+    def __call__(self, sample: Sample) -> np.ndarray:
+        """The photo, shrunk if its long side is over `longest`. Not to be written to."""
+        if (pixels := self._pixels.get(sample.name)) is None:
+            pixels = read_photo(sample.path, self.longest).pixels
+            if max(pixels.shape) > self.longest:
+                pixels = fit(pixels, self.longest)
+            if self._bytes + pixels.nbytes <= CACHE_BYTES:
+                self._pixels[sample.name] = pixels
+                self._bytes += pixels.nbytes
+        return pixels

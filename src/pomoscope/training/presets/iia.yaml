@@ -1,0 +1,21 @@
+# The YOLO11-IIA paper. It ran on Ultralytics, which accumulates gradients to a batch of 64.
+imgsz: 640
+epochs: 100
+batch: 2
+effective_batch: 64
+seed: 42
+lr: 0.00005
+beta1: 0.937
+weight_decay: 0.0001
+warmup_epochs: 8
+patience: 20
+box: 7.5
+cls: 0.5
+dfl: 1.5
+hue: 0.02
+saturation: 0.5
+value: 0.3
+degrees: 5
+translate: 0.1
+flip: 0.5
+mosaic: 0.8

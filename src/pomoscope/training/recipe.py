@@ -1,0 +1,89 @@
+"""Everything that decides a training run, and the named presets."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pomoscope.errors import PomoscopeError
+
+PRESETS = Path(__file__).parent / "presets"
+MAX_RECIPE_BYTES = 100_000
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0)]
+Side = Annotated[int, Meta(ge=64, le=4096, multiple_of=32)]
+
+
+class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """docs/training.md explains each value. None is changed behind the user's back."""
+
+    imgsz: Side = 640
+    crop: Side | None = None  # train on windows of this side, which is cheaper when objects are small
+    epochs: Count = 100
+    epoch_size: Count | None = None  # pictures in an epoch; by default as many as there are to train on
+    batch: Count = 16  # on each device
+    effective_batch: Count | None = None  # gradients accumulate up to this; by default they do not
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    lr: Amount = 0.00125
+    final_lr: Share = 0.01  # as a share of lr
+    backbone_lr: Share = 1.0  # as a share of lr, for a pretrained backbone
+    beta1: Annotated[float, Meta(ge=0, lt=1)] = 0.9
+    weight_decay: Amount = 0.0005
+    warmup_epochs: Amount = 3
+    box: Amount = 7.5
+    cls: Amount = 0.5
+    dfl: Amount = 1.5
+
+    validate_every: Count = 1  # epochs
+    patience: Count | None = None  # stop after this many epochs without a better val score
+    keep: Literal["best", "last"] = "best"
+    balance: Share = 0.0  # 0 draws photos as they come; 1 draws classes, and sources within a class, evenly
+
+    hue: Share = 0.015
+    saturation: Share = 0.7
+    value: Share = 0.4
+    degrees: Annotated[float, Meta(ge=0, le=180)] = 0
+    translate: Share = 0.1
+    scale: Annotated[float, Meta(ge=0, lt=1)] = 0.5
+    flip: Share = 0.5
+    turn: Share = 0.0  # a quarter, half or three-quarter turn
+    mosaic: Share = 1.0
+    close_mosaic: Annotated[int, Meta(ge=0)] = 10  # the last epochs go without
+    paste: Share = 0.0  # outlined organs are cut out and laid on other backgrounds
+    harsh: Share = 0.0  # shadow, glare, colour casts, blur and compression
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def load_recipe(recipe: str | Path | Recipe, **changes: Any) -> Recipe:
+    """A preset, or a YAML file that may start from one with `base:`, with the changes that are not None."""
+    values = msgspec.structs.asdict(recipe) if isinstance(recipe, Recipe) else _read(recipe)
+    if (base := values.pop("base", None)) is not None:
+        if base not in preset_names():
+            raise PomoscopeError(f"{recipe}: `base` is {base}, but must be one of: {', '.join(preset_names())}.")
+        values = _read(base) | values
+    values |= {name: value for name, value in changes.items() if value is not None}
+    try:
+        # Not strict, because YAML reads 5e-5 as text.
+        return msgspec.convert(values, Recipe, strict=False)
+    except msgspec.ValidationError as error:
+        raise PomoscopeError(f"Recipe {recipe}: {error}. docs/training.md lists the settings.") from error
+
+
+def _read(recipe: str | Path) -> dict[str, Any]:
+    path = PRESETS / f"{recipe}.yaml" if recipe in preset_names() else Path(recipe)
+    if not path.is_file():
+        raise PomoscopeError(f"{recipe}: no such recipe. Give a YAML file or one of: {', '.join(preset_names())}.")
+    if path.stat().st_size > MAX_RECIPE_BYTES:
+        raise PomoscopeError(f"{path}: over {MAX_RECIPE_BYTES:,} bytes, so not a recipe. Give a short YAML file.")
+    try:
+        values = msgspec.yaml.decode(path.read_bytes(), type=dict[str, Any] | None)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise PomoscopeError(f"{path}: not a recipe ({error}). Write one `name: value` to a line.") from error
+    return {name.lower(): value for name, value in (values or {}).items()}
