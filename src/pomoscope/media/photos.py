@@ -90,6 +90,12 @@ def photo_size(source: Path | bytes, *, name: str | None = None) -> tuple[int, i
         return _upright_size(image, _orientation(image, _exif(image)))
 
 
+def photo_orientation(path: Path) -> int:
+    """The EXIF orientation, 1 to 8, that reading applies to the stored pixels; from the header alone."""
+    with _opened(path, None) as image:
+        return _orientation(image, _exif(image))
+
+
 @contextmanager
 def open_file(path: Path, name: str | None = None) -> Iterator[IO[bytes]]:
     """Open an ordinary file to read. A pipe or device with a photo's name would block for ever."""
@@ -98,11 +104,10 @@ def open_file(path: Path, name: str | None = None) -> Iterator[IO[bytes]]:
             raise PomoscopeError(
                 f"{name or path}: not a file, or a folder that may not be read. Check its permissions."
             )
-        file = path.open("rb")
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise PomoscopeError(f"{name or path}: cannot be read ({error.strerror}). Check the path and drive.") from error
-    with file:
-        yield file
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """A picture in, findings out: the one pipeline that commands, the page, evaluation and robots all use."""
 
 import math
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
@@ -22,15 +23,26 @@ if TYPE_CHECKING:
     from pomoscope.pipeline.examiner import Examiner
 
 EXAMINED_LONGEST = 1000  # the examiner crops from the decoded photo, so it needs more pixels than the detector
+VIEWED_LONGEST = 800  # for the pictures; whether they are drawn must not change the findings
 MAX_TILES_ACROSS = 40
+
+
+class Settings(TypedDict, total=False):
+    """The options of `Analyser` that can change its findings."""
+
+    confidence: float | None
+    scale: str | Path | Scale
+    tile: int | None
+    engine: Engine
+    precision: Precision
 
 
 class Analyser:
     """Finds and grades the leaves, fruit or lesions in one picture. Safe to call from several threads.
 
     `confidence` replaces the detector's threshold from the card. `scale` grades measured areas. `tile` is the side of
-    a tile in the photo's pixels: 0 for no tiles, and by default lesion models tile large photos. The cores are divided
-    between `streams` calls at once; 1 gives the least delay.
+    a tile in the photo's pixels: 0 for no tiles, and by default lesion models tile large photos. `cores`, by default all,
+    are divided between `streams` calls at once; 1 gives the least delay.
     """
 
     def __init__(
@@ -43,6 +55,7 @@ class Analyser:
         engine: Engine = "openvino",
         precision: Precision = "auto",
         streams: int = 1,
+        cores: int | None = None,
     ) -> None:
         self.folder = find_model(model)
         self.card = card = read_card(self.folder)
@@ -64,17 +77,15 @@ class Analyser:
             settings={"confidence": self.confidence, "tile": tile, "engine": engine, "precision": precision},
         )
 
+        opened = partial(open_backend, engine=engine, streams=streams, cores=cores)
         # Corners computed inside the graph would be several pixels off in bf16.
         exact: Precision = "f32" if card.detector.head == "corners" else precision
-        backend = open_backend(graph_path(self.folder, "detector"), engine=engine, precision=exact, streams=streams)
-        self.detector = Detector(card.detector, backend)
+        self.detector = Detector(card.detector, opened(graph_path(self.folder, "detector"), precision=exact))
         self.examiner: Examiner | None = None
         if card.examiner:
             from pomoscope.pipeline import examiner
 
-            backend = open_backend(
-                graph_path(self.folder, "examiner"), engine=engine, precision=precision, streams=streams
-            )
+            backend = opened(graph_path(self.folder, "examiner"), precision=precision)
             self.examiner = examiner.Examiner(card.examiner, backend)
 
     def __call__(self, picture: np.ndarray | Photo | Path | str, confidence: float | None = None) -> list[Finding]:
@@ -101,7 +112,8 @@ class Analyser:
     def read(self, source: Path | bytes, *, name: str | None = None) -> Photo:
         """Decode a photo no larger than this model has use for."""
         tiled = self.tile or (self.tile is None and self.card.unit == "lesion")
-        return read_photo(source, self.longest(max(photo_size(source, name=name)) if tiled else 0), name=name)
+        needed = self.longest(max(photo_size(source, name=name)) if tiled else 0)
+        return read_photo(source, max(needed, VIEWED_LONGEST), name=name)
 
     def longest(self, full_longest: int) -> int:
         """The long side that the model has use for, of a picture whose own is `full_longest`."""

@@ -14,13 +14,19 @@ Extra = TypeVar("Extra")
 Verdict = tuple[str | None, str]  # organ and disease
 
 # A track ends once it has been missing for both this long and this many frames.
-LOST_AFTER_S = 2.0
+LOST_AFTER_S = 3.0
 LOST_AFTER_FRAMES = 3
 MIN_SEEN_S = 0.25  # what shows for less is a flicker of the detector, not a leaf
 
 
 def is_lost(seconds_missing: float, frames_missing: int) -> bool:
     return seconds_missing > LOST_AFTER_S and frames_missing > LOST_AFTER_FRAMES
+
+
+def touches_edge(finding: Finding, frame: Result) -> bool:
+    x0, y0, x1, y1 = finding.box
+    width, height = frame.width or 1, frame.height or 1
+    return min(x0 / width, y0 / height, 1 - x1 / width, 1 - y1 / height) < 0.015
 
 
 class _Evidence(Generic[Extra]):
@@ -36,10 +42,9 @@ class _Evidence(Generic[Extra]):
 
     def add(self, frame: Result, finding: Finding, extra: Extra) -> None:
         x0, y0, x1, y1 = finding.box
-        width, height = frame.width or 1, frame.height or 1
-        whole = min(x0 / width, y0 / height, 1 - x1 / width, 1 - y1 / height) > 0.01
         # A leaf cut by the frame's edge may hide its lesions, and `unknown` is as often a poor view as a verdict.
-        weight = (0.5 if finding.disease == UNKNOWN else max(finding.confidence, 0.01)) * (1 if whole else 0.2)
+        weight = 0.5 if finding.disease == UNKNOWN else max(finding.confidence, 0.01)
+        weight *= 0.2 if touches_edge(finding, frame) else 1
         self.weight += weight
         self.confidence += weight * finding.confidence
         self.seconds[finding.second_disease] += weight

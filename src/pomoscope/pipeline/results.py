@@ -11,6 +11,9 @@ from pomoscope.records import RESULTS_VERSION, Result, Run
 
 RUN_FILE = "run.json"
 RESULTS_FILE = "results.jsonl"
+FINDINGS_FILE = "findings.csv"
+REPORT_FILE = "report.html"
+PICTURES = "pictures"
 
 
 def is_results_folder(folder: Path) -> bool:

@@ -21,19 +21,25 @@ class Backend(Protocol):
 
 
 def open_backend(
-    graph: Path, *, engine: Engine = "openvino", precision: Precision = "auto", streams: int = 1
+    graph: Path,
+    *,
+    engine: Engine = "openvino",
+    precision: Precision = "auto",
+    streams: int = 1,
+    cores: int | None = None,
 ) -> Backend:
-    """Open an ONNX graph. The cores are divided between `streams` calls at once: 1 gives the least delay."""
+    """Open an ONNX graph. `cores` (by default all) are divided between `streams` calls at once: 1 gives least delay."""
+    cores = cores or usable_cores()
     silence_telemetry()
     if engine == "openvino":
         from pomoscope.runtime.openvino_backend import OpenVinoBackend
 
-        return OpenVinoBackend(graph, precision, streams)
+        return OpenVinoBackend(graph, precision, streams, cores)
     if engine == "onnxruntime":
         with needs_extra("onnxruntime"):
             from pomoscope.runtime.onnxruntime_backend import OnnxRuntimeBackend
 
-        return OnnxRuntimeBackend(graph, streams)
+        return OnnxRuntimeBackend(graph, max(1, cores // streams))
     raise PomoscopeError(f"{engine}: no such engine. Choose openvino or onnxruntime.")
 
 

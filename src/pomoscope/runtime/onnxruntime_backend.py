@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from pomoscope.runtime.backend import unusable_graph, usable_cores
+from pomoscope.runtime.backend import unusable_graph
 
 # In order of preference. Others that a build lists can send work to a server.
 PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
 
 
 class OnnxRuntimeBackend:
-    def __init__(self, graph: Path, streams: int) -> None:
+    def __init__(self, graph: Path, threads: int) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = max(1, usable_cores() // streams)
+        options.intra_op_num_threads = max(1() // streams)
         options.log_severity_level = 3
         providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
         try:

@@ -12,7 +12,7 @@ import numpy as np
 import openvino as ov
 
 from pomoscope.runtime import cache
-from pomoscope.runtime.backend import Precision, unusable_graph
+from pomoscope.runtime.backend import Precision, unusable_graph, usable_cores
 
 MAX_SHAPES = 10  # kept compiled in memory
 WORTH_CACHING_BYTES = 1 << 18
@@ -24,11 +24,13 @@ def _core() -> ov.Core:
 
 
 class OpenVinoBackend:
-    def __init__(self, graph: Path, precision: Precision, streams: int) -> None:
+    def __init__(self, graph: Path, precision: Precision, streams: int, cores: int) -> None:
         self._path = graph
         self._graph = graph.read_bytes()
         self._streams = streams
         self._config: dict[str, object] = {"NUM_STREAMS": str(streams), "ENABLE_CPU_PINNING": False}
+        if streams > 1 or cores < usable_cores():  # else OpenVINO picks the cores that give the least delay
+            self._config["INFERENCE_NUM_THREADS"] = max(cores, streams)
         if precision == "f32" or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
             self._config["INFERENCE_PRECISION_HINT"] = "f32"  # ARM would otherwise choose f16, which can overflow
         self._compiling = threading.Lock()

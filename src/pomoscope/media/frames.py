@@ -1,0 +1,41 @@
+"""One frame of a video or camera."""
+
+from datetime import datetime
+
+import cv2
+import numpy as np
+from msgspec import Struct
+
+from pomoscope.media.photos import Photo
+from pomoscope.media.resizing import fitted_size, resize
+
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg"})
+ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+class Frame(Struct, kw_only=True):
+    index: int
+    time_s: float  # since the first frame
+    pixels: np.ndarray  # RGB as stored: full size and perhaps on its side
+    turns: int = 0  # quarter turns anticlockwise that set it upright
+    stretch: float = 1.0  # a pixel's width over its height
+    moment: datetime | None = None  # with its time zone
+    last: bool = False  # of a file that was read whole
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Upright width and height."""
+        width, height = max(1, round(self.pixels.shape[1] * self.stretch)), self.pixels.shape[0]
+        return (height, width) if self.turns % 2 else (width, height)
+
+    def photo(self, longest: int | None = None) -> Photo:
+        """The upright frame, shrunk to `longest`. Turning comes last, when there is least to turn."""
+        width, height = self.size
+        size = fitted_size(width, height, longest) if longest and longest < max(width, height) else (width, height)
+        pixels = resize(self.pixels, *(size[::-1] if self.turns % 2 else size))
+        return Photo(
+            pixels=cv2.rotate(pixels, ROTATIONS[self.turns]) if self.turns else pixels,
+            width=width,
+            height=height,
+            taken_at=self.moment.isoformat(timespec="milliseconds") if self.moment else None,
+        )
