@@ -62,6 +62,8 @@ def describe_all(names: Sequence[str]) -> tuple[list[Category], Scale | None]:
             for category, key in zip(categories, keys, strict=True)
         ]
     graded = any(category.grade for category in categories)
+    if {c.organ for c in categories if c.disease != "scab"} - {None} == {"fruit"}:  # scab is on both organs
+        categories = [replace(c, organ="fruit") if name_key(c.name) == "scab" else c for c in categories]
     # `healthy` among leaf diseases is a healthy leaf.
     organs = {category.organ for category in categories} - {None}
     shared = organs.pop() if len(organs) == 1 else None

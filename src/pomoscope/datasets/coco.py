@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +23,7 @@ from pomoscope.records import HEALTHY, Rings, Scale, Unit
 MAX_BYTES = 1 << 30
 LESION = "lesion"
 Id = int | str
+AnyId = TypeVar("AnyId", bound=Id | None)
 
 
 class Image(Struct, omit_defaults=True):
@@ -81,7 +82,7 @@ def is_coco(path: Path) -> bool:
     return all(key in content for key in (b'"images"', b'"annotations"', b'"categories"'))
 
 
-def plain_id(value: Id) -> Id:
+def plain_id(value: AnyId) -> AnyId | int:
     """7 and "7" are one id."""
     return int(value) if isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value) else value
 
@@ -99,7 +100,7 @@ def read_coco(reading: Reading, files: list[Path], *, splits_from_names: bool) -
         categories = _read_categories(reading, document, path, lesion_ids)
         samples = _read_images(reading, document, path, split)
         for sample in filter(None, samples.values()):
-            reading.category_ids[sample.split] = categories
+            reading.category_ids[sample.name] = categories
         _read_annotations(reading, document, path, samples, categories, lesion_ids)
 
 

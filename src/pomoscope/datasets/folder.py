@@ -75,3 +75,9 @@ class Folder:
         """The split that a file's folders name."""
         parts = path.relative_to(self.root).parent.parts
         return next((split for part in parts if (split := SPLIT_NAMES.get(part.lower().rstrip("0123456789")))), None)
+
+
+def check_outside(out: str | Path, dataset: str | Path) -> None:
+    """Pictures written into a dataset's folder would be taken for its photos the next time it is read."""
+    if Path(dataset).is_dir() and Path(out).resolve().is_relative_to(Path(dataset).resolve()):
+        raise PomoscopeError(f"{out}: lies inside the dataset, which is never written to. Choose another --out.")

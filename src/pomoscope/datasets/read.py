@@ -24,8 +24,8 @@ def read_dataset(path: str | Path) -> Dataset:
     return reading.dataset()
 
 
-def inspect_dataset(path: str | Path, *, labels_only: bool = False) -> Reading:
-    """Read as much as can be read, and keep every fault."""
+def inspect_dataset(path: str | Path, *, labels_only: bool = False, photo_list: str | Path | None = None) -> Reading:
+    """Read as much as can be read, and keep every fault. A folder's own photos.csv is the default `photo_list`."""
     path = absolute(path)
     if not path.exists():
         raise PomoscopeError(f"{path}: no such dataset. Give its folder, its YAML or its COCO JSON file.")
@@ -35,8 +35,12 @@ def inspect_dataset(path: str | Path, *, labels_only: bool = False) -> Reading:
         read_coco(reading, [path], splits_from_names=False)
     elif path.is_dir() or path.suffix.lower() in YAML:
         reading = _read_folder(path, labels_only)
+        if not photo_list and (reading.folder.root / PHOTO_LIST).is_file():
+            photo_list = reading.folder.root / PHOTO_LIST
     else:
         raise PomoscopeError(f"{path}: not a dataset. Give its folder, its YAML or its COCO JSON file.")
+    if photo_list:
+        apply_photo_list(Path(photo_list), list(reading.samples.values()))
     if not reading.samples and not any(fault.severity == "fault" for fault in reading.faults):
         reading.report("empty", Place(reading.folder.root), "the dataset has no photos", "Check the paths in it")
     return reading
@@ -49,14 +53,12 @@ def _read_folder(path: Path, labels_only: bool) -> Reading:
     reading = Reading(folder, description, labels_only)
     format = description.format or ("yolo" if description.train or description.val or description.test else None)
     coco_files = [file for file in folder.ending(".json") if is_coco(file)] if format in (None, "coco") else []
-    format = format or _format_of(folder, bool(coco_files))
+    reading.format = format = format or _format_of(folder, bool(coco_files))
     if format == "coco":
         read_coco(reading, coco_files, splits_from_names=True)
     else:
         (read_voc if format == "voc" else read_yolo)(reading)
         read_details(reading)
-    if (folder.root / PHOTO_LIST).is_file():
-        apply_photo_list(folder.root / PHOTO_LIST, list(reading.samples.values()))
     return reading
 
 

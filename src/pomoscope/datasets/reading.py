@@ -10,7 +10,7 @@ import msgspec
 
 from pomoscope.datasets.categories import describe_all, name_key
 from pomoscope.datasets.dataset import Dataset, Label, Sample
-from pomoscope.datasets.description import Description, Meaning
+from pomoscope.datasets.description import Description, Format, Meaning
 from pomoscope.datasets.faults import Fault, Place
 from pomoscope.datasets.folder import Folder
 from pomoscope.errors import PomoscopeError
@@ -28,15 +28,16 @@ class Reading:
         self.folder = folder
         self.description = description
         self.labels_only = labels_only
+        self.format: Format = "coco"
         self.faults: list[Fault] = []
         self.samples: dict[Path, Sample] = {}
         self.names: list[str] = []
         self.meanings = {name_key(name): meaning for name, meaning in description.classes.items()}
         self.unit = description.unit
         self.scale = description.scale
-        # COCO's own numbers, which a results file refers to.
+        # COCO's own numbers, which a results file refers to, by photo name: each split may have its own.
         self.image_ids: dict[str, int | str] = {}
-        self.category_ids: dict[str | None, dict[int | str, int]] = {}  # by split
+        self.category_ids: dict[str, dict[int | str, int]] = {}
         self._indices: dict[str, int] = {}
         self._boxes: dict[str, dict[Box, int]] = defaultdict(dict)
         for name in description.class_names:

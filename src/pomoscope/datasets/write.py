@@ -30,8 +30,7 @@ def write_dataset(dataset: Dataset, out: str | Path, format: Format) -> Path:
     out = absolute(out)
     if format not in WRITERS:
         raise PomoscopeError(f"{format}: no such dataset format. Choose from {', '.join(WRITERS)}.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise PomoscopeError(f"{out}: already holds files, which will not be overwritten. Choose a new folder.")
+    check_empty(out)
     scratch = out.with_name(f".partial-{uuid.uuid4().hex[:8]}")
     scratch.mkdir(parents=True)
     try:
@@ -48,6 +47,11 @@ def write_dataset(dataset: Dataset, out: str | Path, format: Format) -> Path:
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return out
+
+
+def check_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise PomoscopeError(f"{out}: already holds files, which will not be overwritten. Choose a new folder.")
 
 
 def _renamed(samples: list[Sample], format: Format) -> list[Sample]:

@@ -57,24 +57,19 @@ class Ranking:
         )
 
 
-def mean_precisions(rankings: Sequence[Ranking], weights: np.ndarray) -> np.ndarray:
-    """mAP50 and mAP50-95; NaN when no class has labels."""
-    curves = [curve for ranking in rankings if (curve := ranking.precisions(weights)) is not None]
-    return np.array([np.mean([curve[0] for curve in curves]), np.mean(curves)] if curves else [np.nan, np.nan])
-
-
 def average_precision(
     samples: Sequence[Sample], predictions: Sequence[Detections], categories: Sequence[Category]
 ) -> AveragePrecision:
     """`predictions` has one entry for each sample, in its pixels, with indices into `categories`."""
     matches, weights = match(samples, predictions), np.ones(len(samples), int)
-    rankings = [Ranking(matches, index) for index in range(len(categories))]
-    by_class = {}
-    for category, ranking in zip(categories, rankings, strict=True):
-        curve = ranking.precisions(weights)
-        figures = (None, None) if curve is None else (float(curve[0].mean()), float(curve.mean()))
-        by_class[category.name] = ClassPrecision(len(ranking.label_photos), *figures)
-    map50, map50_95 = np.nan_to_num(mean_precisions(rankings, weights)).tolist()
+    by_class, scored = {}, []
+    for index, category in enumerate(categories):
+        ranking = Ranking(matches, index)
+        by_class[category.name] = ClassPrecision(0, None, None)
+        if (curve := ranking.precisions(weights)) is not None:
+            scored.append((float(curve[0].mean()), float(curve.mean())))
+            by_class[category.name] = ClassPrecision(len(ranking.label_photos), *scored[-1])
+    map50, map50_95 = np.mean(scored or [(0, 0)], axis=0).tolist()
     return AveragePrecision(map50, map50_95, by_class)
 
 

@@ -15,6 +15,12 @@ class Estimate(Struct):
     low: float | None = None
     high: float | None = None
 
+    def __format__(self, style: str) -> str:
+        if self.value is None:
+            return "–"
+        value = format(self.value, style)
+        return value if self.low is None else f"{value} ({self.low:{style}} to {self.high:{style}})"
+
 
 def resampled_weights(groups: Sequence[Hashable], resamples: int = RESAMPLES, seed: int = 0) -> Iterator[np.ndarray]:
     """For each resample, how often each item was drawn. Nothing for fewer than two groups."""

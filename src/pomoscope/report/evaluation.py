@@ -1,0 +1,174 @@
+"""An evaluation as one HTML page, a table, and figures fit for print."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from pomoscope.evaluation.average_precision import RECALLS
+from pomoscope.evaluation.confusion import Confusion
+from pomoscope.evaluation.curves import CONFIDENCES, curves
+from pomoscope.evaluation.intervals import Estimate
+from pomoscope.evaluation.scores import FIGURES
+from pomoscope.evaluation.summary import Evaluation, Trial
+from pomoscope.report.csv_file import write_csv
+from pomoscope.report.figures import Figures, jpeg_uri, line_style, name_rows, rows_height, short, side_by_side
+from pomoscope.report.html import write_html
+from pomoscope.report.palette import SERIES
+from pomoscope.report.training import History
+
+REPORT_FILE = "report.html"
+
+
+def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path | None = None) -> None:
+    """`run` is the model's training folder, for its curves by epoch."""
+    tables = {"class": evaluation.by_class, "size": evaluation.by_size, "organ": evaluation.by_organ}
+    rows = []
+    for kind, table in ({"overall": {"all": evaluation.overall}} | tables).items():
+        for name, scores in table.items():
+            estimates = [getattr(scores, figure) for figure in FIGURES]
+            numbers = [rounded(value) for each in estimates for value in (each.value, each.low, each.high)]
+            rows.append([kind, name, scores.labels, scores.found, scores.false_alarms, *numbers])
+    header = [f"{figure}{ending}" for figure in FIGURES for ending in ("", "_low", "_high")]
+    write_csv(out / "scores.csv", ["by", "name", "labels", "found", "false_alarms", *header], rows)
+
+    figures = Figures(out)
+    _draw_curves(figures, evaluation, trial)
+    _draw_confusion(figures, evaluation.confusion)
+    _draw_classes(figures, evaluation)
+    if evaluation.area_pairs:
+        _draw_areas(figures, np.array(evaluation.area_pairs))
+    if run and (history := read_history(run)):
+        draw_histories(figures, {evaluation.subject.model: [history]})
+    photos = {s.name: (s, prediction) for s, prediction in zip(trial.samples, trial.predictions, strict=True)}
+    gallery = []
+    for mistakes in evaluation.worst:
+        sample, prediction = photos[mistakes.photo]
+        if sample.path.is_file():
+            gallery.append(
+                (mistakes, jpeg_uri(np.hstack(side_by_side(sample, [prediction.shipped], trial.categories))))
+            )
+    write_html(
+        out / REPORT_FILE, "evaluation.html", result=evaluation, tables=tables, figures=figures.shown, gallery=gallery
+    )
+
+
+def rounded(value: float | None, decimals: int = 4) -> float | None:
+    return None if value is None else round(value, decimals)
+
+
+def read_history(run: Path) -> History:
+    path = run / "detector-history.csv"
+    if not path.is_file():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [{name: float(cell) for name, cell in row.items() if cell} for row in csv.DictReader(file)]
+
+
+def draw_histories(figures: Figures, histories: Mapping[str, Sequence[History]]) -> None:
+    """One style for each name, and a line for each of its runs."""
+    panels = {
+        "train_": "training loss",
+        "val_": "validation loss",
+        "map50": "mAP50 on val",
+        "map50_95": "mAP50-95 on val",
+    }
+    with figures.draw("training", "Training, by epoch.", (4.8, 4 + 0.1 * len(histories))) as figure:
+        for axes, (key, title) in zip(figure.subplots(2, 2).flat, panels.items(), strict=True):
+            for index, (name, runs) in enumerate(histories.items()):
+                for number, history in enumerate(runs):
+                    # A loss is the sum of its parts.
+                    parts = [
+                        [v for c, v in row.items() if c == key or (key[-1] == "_" and c.startswith(key))]
+                        for row in history
+                    ]
+                    points = [(row["epoch"], sum(own)) for row, own in zip(history, parts, strict=True) if own]
+                    label = name if key == "train_" and not number else None
+                    axes.plot(
+                        *np.reshape(points, (-1, 2)).T, marker=".", markersize=2, label=label, **line_style(index)
+                    )
+            axes.set(xlabel="epoch", ylabel=title)
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        figure.legend(loc="outside upper center", ncols=2)
+
+
+def draw_estimates(
+    figures: Figures, name: str, caption: str, rows: Mapping[str, tuple[Estimate, Estimate]], label: str
+) -> None:
+    """Each row's average precision at IoU 0.5 and over IoU 0.5 to 0.95, with their intervals."""
+    with figures.draw(name, caption, (4.8, rows_height(len(rows)) + 0.3)) as figure:
+        axes = figure.subplots()
+        for column, title in enumerate(("IoU 0.5", "IoU 0.5 to 0.95")):
+            value, low, high = np.array(
+                [(p[column].value, p[column].low, p[column].high) for p in rows.values()], float
+            ).T
+            places = np.arange(len(rows)) + 0.3 * column - 0.15
+            axes.hlines(places, low, high, color=SERIES[column])
+            axes.plot(value, places, "os"[column], markersize=3.5, color=SERIES[column], label=title, clip_on=False)
+        axes.set(xlabel=label)
+        axes.grid(axis="x", linewidth=0.3)
+        name_rows(axes, list(rows))
+        figure.legend(loc="outside upper center", ncols=2)
+
+
+def _draw_curves(figures: Figures, evaluation: Evaluation, trial: Trial) -> None:
+    overall, by_class = curves(trial.samples, trial.predictions, trial.categories)
+    for field, name, title in (
+        ("by_recall", "precision-recall", "precision"),
+        ("precision", "precision-confidence", "precision"),
+        ("recall", "recall-confidence", "recall"),
+        ("f1", "f1-confidence", "F1"),
+    ):
+        ranked = field == "by_recall"
+        caption = "Precision against recall at IoU 0.5. The black line is the mean over classes."
+        if not ranked:
+            caption = f"{title.capitalize()} against confidence, at IoU 0.5. The grey line marks the threshold in use."
+        with figures.draw(name, caption, (4.8, max(3.2, 0.18 * len(by_class) + 0.5))) as figure:
+            axes, x = figure.subplots(), RECALLS if ranked else CONFIDENCES
+            for index, (label, own) in enumerate(by_class.items()):
+                axes.plot(x, getattr(own, field), label=short(label), **line_style(index))
+            axes.plot(x, getattr(overall, field), color="black", linewidth=2, label="all classes")
+            if not ranked:
+                axes.axvline(evaluation.subject.confidence, color="grey", linewidth=0.7)
+            axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall" if ranked else "confidence", ylabel=title)
+            figure.legend(loc="outside right upper")
+
+
+def _draw_confusion(figures: Figures, confusion: Confusion) -> None:
+    counts, names = np.array(confusion.counts), confusion.names
+    side = min(max(4.0, 1.6 + 0.34 * len(names)), 14)
+    for name, caption, values, style in (
+        ("confusion", "Confusion matrix at the threshold in use and IoU 0.5: counts.", counts, "d"),
+        (
+            "confusion-normalised",
+            "The same, as shares of each true class.",
+            counts / np.maximum(counts.sum(0), 1),
+            ".2f",
+        ),
+    ):
+        with figures.draw(name, caption, (side + 0.4, side)) as figure:
+            axes = figure.subplots()
+            axes.pcolormesh(
+                np.arange(len(names)), np.arange(len(names)), values, cmap="Blues", vmin=0, shading="nearest"
+            )
+            for row, column in np.argwhere(counts)[:900]:
+                ink = "white" if values[row, column] > 0.55 * values.max() else "black"
+                axes.text(column, row, format(values[row, column], style), ha="center", va="center", color=ink, size=7)
+            axes.set_xticks(range(len(names)), map(short, names), rotation=40, ha="right", rotation_mode="anchor")
+            axes.set(xlabel="true", ylabel="predicted")
+            name_rows(axes, names)
+
+
+def _draw_classes(figures: Figures, evaluation: Evaluation) -> None:
+    rows = {name: (own.ap50, own.ap50_95) for name, own in evaluation.by_class.items() if own.labels}
+    draw_estimates(figures, "ap-by-class", "Average precision by class, with 95% intervals.", rows, "average precision")
+
+
+def _draw_areas(figures: Figures, pairs: np.ndarray) -> None:
+    with figures.draw("area", "Diseased area of each organ that was measured. On the line, the two agree.") as figure:
+        axes, top = figure.subplots(), max(1, 1.05 * pairs.max())
+        axes.axline((0, 0), slope=1, color="grey", linewidth=0.7)
+        axes.plot(*pairs.T, ".", color=SERIES[0], alpha=0.6, clip_on=False)
+        axes.set(xlim=(0, top), ylim=(0, top), aspect=1, xlabel="labelled area, %", ylabel="measured area, %")
