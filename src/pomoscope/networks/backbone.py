@@ -15,12 +15,14 @@ class Backbone(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, name: str, *, pretrained: bool) -> None:
+    def __init__(self, name: str, *, pretrained: bool, levels: int = 3) -> None:
         import timm  # seconds to import, and most variants do without it
 
         super().__init__()
         try:
-            self.body = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1))
+            self.body = timm.create_model(
+                name, pretrained=pretrained, features_only=True, out_indices=[*range(-levels, 0)]
+            )
         except OSError as error:
             raise PomoscopeError(
                 f"{name}: the pretrained weights could not be downloaded ({error}). "

@@ -10,7 +10,7 @@ from ultralytics.utils.loss import DFLoss
 from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox
 
-from pomoscope.networks.network import LossGains, Targets
+from pomoscope.networks.network import LossGains, Targets, summed
 
 STRIDES = (8, 16, 32)
 
@@ -55,11 +55,6 @@ def grid_loss(logits: Tensor, boxes: Tensor, targets: Targets, gains: LossGains)
             "dfl": (dfl * weight).sum() * gains.dfl / total_score,
         }
         return summed(parts, len(logits))
-
-
-def summed(parts: dict[str, Tensor], batch: int) -> tuple[Tensor, dict[str, Tensor]]:
-    """What `Network.loss` returns, from parts that are means over the batch."""
-    return torch.stack(list(parts.values())).sum() * batch, {name: part.detach() for name, part in parts.items()}
 
 
 def _distances(boxes: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from pomoscope.networks.pooling import HEIGHT, WIDTH, max_and_mean
+from pomoscope.networks.pooling import HEIGHT, WIDTH, gated, max_and_mean
 
 
 class AxisGate(nn.Module):
@@ -10,14 +10,12 @@ class AxisGate(nn.Module):
 
     def __init__(self, channels: int, axis: int) -> None:
         super().__init__()
-        self.across = HEIGHT + WIDTH - axis
         self.mix = nn.Linear(2, 1)
         kernel, padding = ((7, 1), (3, 0)) if axis == HEIGHT else ((1, 7), (0, 3))
         self.conv = nn.Conv2d(channels, channels, kernel, padding=padding, groups=channels, bias=False)
         self.norm = AxisNorm(channels)
 
-    def forward(self, x: Tensor) -> Tensor:
-        largest, mean = max_and_mean(x, self.across)
+    def forward(self, largest: Tensor, mean: Tensor) -> Tensor:
         weight = self.mix.weight[0]
         return self.norm(self.conv(largest * weight[0] + (mean * weight[1] + self.mix.bias[0]))).sigmoid()
 
@@ -32,6 +30,9 @@ class IIA(nn.Module):
     def __init__(self, channels: int, axes: tuple[int, ...] = (HEIGHT, WIDTH)) -> None:
         super().__init__()
         self.gates = nn.ModuleList(AxisGate(channels, axis) for axis in axes)
+        self.across = tuple(HEIGHT + WIDTH - axis for axis in axes)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * sum((gate(x) for gate in self.gates), 1)
+        pooled = max_and_mean(x, self.across)
+        first, *others = (gate(*pair) for gate, pair in zip(self.gates, pooled, strict=True))
+        return gated(x, [first + 1, *others])

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+import torch
 from torch import Tensor, nn
 
 from pomoscope.card import Head
@@ -45,3 +46,8 @@ class Network(nn.Module):
     def loss(self, images: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:
         """The f32 loss summed over the batch, and its detached parts for one image."""
         raise NotImplementedError
+
+
+def summed(parts: dict[str, Tensor], batch: int) -> tuple[Tensor, dict[str, Tensor]]:
+    """What `Network.loss` returns, from parts that are means over the batch."""
+    return torch.stack(list(parts.values())).sum() * batch, {name: part.detach() for name, part in parts.items()}

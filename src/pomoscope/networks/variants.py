@@ -1,10 +1,7 @@
-"""The table of architectures. A row here is all that a variant needs to be trained, exported and tested."""
+"""From a row of the catalogue to a network: where each block goes in YOLO11."""
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from functools import partial
-from itertools import combinations
-from typing import NamedTuple
 
 from torch import nn
 from ultralytics.utils.torch_utils import initialize_weights
@@ -12,40 +9,61 @@ from ultralytics.utils.torch_utils import initialize_weights
 from pomoscope.errors import PomoscopeError
 from pomoscope.networks.attended import AttendedC3k2
 from pomoscope.networks.backbone import Backbone, on_backbone
+from pomoscope.networks.catalogue import VARIANTS, find_variant
 from pomoscope.networks.dysample import DySample
 from pomoscope.networks.faster import FasterBlock
 from pomoscope.networks.iia import IIA
 from pomoscope.networks.network import Network
 from pomoscope.networks.pooling import HEIGHT, WIDTH
+from pomoscope.networks.rivals.diffattention import DiffAttention
+from pomoscope.networks.rivals.dssa import DSSA
+from pomoscope.networks.rivals.frfn import FRFN
+from pomoscope.networks.rivals.lrsa import LRSA
+from pomoscope.networks.rivals.mscam import MSCAM
+from pomoscope.networks.rivals.msla import MSLA
+from pomoscope.networks.rivals.pfae import PFAE
 from pomoscope.networks.triplet import TripletAttention
 from pomoscope.networks.yolo import Yolo, stock_config
 
-YOLO11 = "11/yolo11"
-# The numbers of YOLO11's C3k2 layers.
-BACKBONE, NECK = (2, 4, 6, 8), (13, 16, 19, 22)
+__all__ = ["VARIANTS", "build", "find_variant"]
 
-# Changes a YOLO layer list in place.
-Edit = Callable[[nn.Sequential], None]
+# The numbers of YOLO11's layers. The first four groups are C3k2 blocks.
+BACKBONE, NECK, OUTPUTS, WITH_C3K = (2, 4, 6, 8), (13, 16, 19, 22), (16, 19, 22), (6, 8, 22)
+UPSAMPLERS, C2PSA = (11, 14), 10
 
-
-class Variant(NamedTuple):
-    summary: str
-    make: Callable[[int, bool], Network]  # from the class count, and whether to download pretrained weights
-    pretrained: bool = False  # whether there are any
+Block = Callable[[int], nn.Module]  # made from a channel count
 
 
-def _width(block: nn.Module) -> int:
-    return block.cv2.conv.out_channels
+def build(arch: str, classes: int, *, pretrained: bool = False) -> Network:
+    """A fresh network in training mode. `pretrained` downloads the backbone's weights, for variants that have any."""
+    variant = find_variant(arch)
+    if classes < 1:
+        raise PomoscopeError(f"A network needs at least one class, not {classes}.")
+    if variant.family in ("retinanet", "ssdlite"):
+        from pomoscope.networks.rivals.anchored import RetinaNet, SSDLite  # torchvision is slow to import
+
+        return RetinaNet(classes) if variant.family == "retinanet" else SSDLite(classes)
+    config = stock_config(variant.layers, variant.scale, classes)
+    if variant.family == "rtdetr":
+        from pomoscope.networks.rivals.rtdetr import RTDETR
+
+        return RTDETR(config)
+    if variant.backbone:
+        return on_backbone(config, Backbone(variant.backbone, pretrained=pretrained))
+    network = Yolo(config)
+    for edit in variant.edits:
+        EDITS[edit](network.model)
+    initialize_weights(network)
+    return network
+
+
+def _width(layer: nn.Module) -> int:
+    return layer.cv2.conv.out_channels
 
 
 def _dysample(layers: nn.Sequential) -> None:
-    for index in (11, 14):
+    for index in UPSAMPLERS:
         layers[index] = DySample(_width(layers[index - 1]))
-
-
-def _triplet(layers: nn.Sequential) -> None:
-    for index in NECK[1:]:
-        layers[index] = AttendedC3k2(layers[index], outer=TripletAttention())
 
 
 def _faster(layers: nn.Sequential) -> None:
@@ -53,73 +71,49 @@ def _faster(layers: nn.Sequential) -> None:
         layers[index].m = nn.ModuleList([FasterBlock(layers[index].c)])
 
 
-def _iia(
-    layers: nn.Sequential, where: tuple[int, ...] = BACKBONE + NECK, axes: tuple[int, ...] = (HEIGHT, WIDTH)
-) -> None:
+def _iia(layers: nn.Sequential, where: tuple[int, ...], axes: tuple[int, ...] = (HEIGHT, WIDTH)) -> None:
     for index in where:
         layers[index] = AttendedC3k2(layers[index], inner=IIA(layers[index].cv2.conv.in_channels, axes))
 
 
-def _yolo(summary: str, file: str, scale: str, *edits: Edit) -> Variant:
-    def make(classes: int, _pretrained: bool) -> Network:
-        network = Yolo(stock_config(file, scale, classes))
-        for edit in edits:
-            edit(network.model)
-        initialize_weights(network)
-        return network
-
-    return Variant(summary, make)
+def _on_outputs(block: Block, layers: nn.Sequential) -> None:
+    for index in OUTPUTS:
+        layers[index] = AttendedC3k2(layers[index], outer=block(_width(layers[index])))
 
 
-def _timm(name: str) -> Variant:
-    def make(classes: int, pretrained: bool) -> Network:
-        return on_backbone(stock_config(YOLO11, "n", classes), Backbone(name, pretrained=pretrained))
-
-    return Variant(f"YOLO11n's neck and head on timm's {name}", make, pretrained=True)
+def _as_attention(block: Block, layers: nn.Sequential) -> None:
+    layers[C2PSA].m[0].attn = block(layers[C2PSA].c)
 
 
-DTF_PARTS = {"dysample": _dysample, "triplet": _triplet, "faster": _faster}
-IIA_ABLATIONS: dict[str, Edit] = {
-    "height": partial(_iia, axes=(HEIGHT,)),
-    "width": partial(_iia, axes=(WIDTH,)),
-    "backbone": partial(_iia, where=BACKBONE),
-    "neck": partial(_iia, where=NECK),
+def _lrsa(layers: nn.Sequential) -> None:
+    layers[C2PSA].m[0] = LRSA(layers[C2PSA].c)
+
+
+def _pfae(layers: nn.Sequential) -> None:
+    layers[C2PSA].cv2.act = nn.Sequential(layers[C2PSA].cv2.act, PFAE(_width(layers[C2PSA])))
+
+
+def _frfn(layers: nn.Sequential) -> None:
+    for index in WITH_C3K:
+        for bottleneck in layers[index].m[0].m:
+            bottleneck.cv2.act = nn.Sequential(bottleneck.cv2.act, FRFN(_width(bottleneck)))
+
+
+# Each changes the layers in place, and leaves the stock ones their names so that stock weights still load.
+EDITS: dict[str, Callable[[nn.Sequential], None]] = {
+    "dysample": _dysample,
+    "triplet": partial(_on_outputs, lambda _: TripletAttention()),
+    "faster": _faster,
+    "iia": partial(_iia, where=BACKBONE + NECK),
+    "iia-height": partial(_iia, where=BACKBONE + NECK, axes=(HEIGHT,)),
+    "iia-width": partial(_iia, where=BACKBONE + NECK, axes=(WIDTH,)),
+    "iia-backbone": partial(_iia, where=BACKBONE),
+    "iia-neck": partial(_iia, where=NECK),
+    "mscam": partial(_on_outputs, MSCAM),
+    "dssa": partial(_as_attention, DSSA),
+    "diffattention": partial(_as_attention, DiffAttention),
+    "msla": partial(_as_attention, MSLA),
+    "lrsa": _lrsa,
+    "pfae": _pfae,
+    "frfn": _frfn,
 }
-
-
-def _papers(scale: str) -> dict[str, Variant]:
-    stock = f"yolo11{scale}"
-    rows = {
-        stock: _yolo("Stock YOLO11", YOLO11, scale),
-        f"dtf-{stock}": _yolo("DTF: DySample, Triplet Attention and FasterBlock", YOLO11, scale, *DTF_PARTS.values()),
-    }
-    for parts in (*combinations(DTF_PARTS, 1), *combinations(DTF_PARTS, 2)):
-        summary = f"DTF ablation: {' and '.join(parts)} only"
-        rows["-".join([stock, *parts])] = _yolo(summary, YOLO11, scale, *(DTF_PARTS[part] for part in parts))
-    rows[f"{stock}-iia"] = _yolo("IIA in all eight C3k2 blocks", YOLO11, scale, _iia)
-    for name, edit in IIA_ABLATIONS.items():
-        rows[f"{stock}-iia-{name}"] = _yolo(f"IIA ablation: {name} only", YOLO11, scale, edit)
-    return rows
-
-
-VARIANTS: dict[str, Variant] = {
-    **_papers("n"),
-    **_papers("s"),
-    "yolo11n-mobilenetv4": _timm("mobilenetv4_conv_small.e2400_r224_in1k"),
-    "yolo11n-mobilenetv3": _timm("mobilenetv3_large_100.ra_in1k"),
-}
-
-
-def find_variant(arch: str) -> Variant:
-    if arch not in VARIANTS:
-        close = get_close_matches(arch.lower(), VARIANTS)
-        hint = f" Did you mean {' or '.join(close)}?" if close else ""
-        raise PomoscopeError(f"{arch}: no such architecture.{hint} `pomoscope models --all` lists them.")
-    return VARIANTS[arch]
-
-
-def build(arch: str, classes: int, *, pretrained: bool = False) -> Network:
-    """A fresh network in training mode. `pretrained` downloads the backbone's weights, for variants that have any."""
-    if classes < 1:
-        raise PomoscopeError(f"A network needs at least one class, not {classes}.")
-    return find_variant(arch).make(classes, pretrained)

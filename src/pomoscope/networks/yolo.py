@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from ultralytics.nn.modules import RepConv, RepVGGDW
 from ultralytics.nn.tasks import parse_model
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
@@ -17,36 +18,45 @@ def stock_config(file: str, scale: str, classes: int) -> dict[str, Any]:
     return YAML.load(ROOT / "cfg" / "models" / f"{file}.yaml") | {"scale": scale, "nc": classes}
 
 
-def run_layers(layers: nn.Sequential, sources: list[Any], images: Tensor) -> list[Tensor]:
-    """The feature maps that the last layer takes. `sources` says which earlier layers feed each one."""
-    maps: list[Tensor] = []
-    for layer, source in zip(list(layers)[:-1], sources, strict=False):
-        if not maps:
-            maps.append(layer(images * (1 / 255)))
-        else:
-            maps.append(layer(maps[source] if isinstance(source, int) else [maps[index] for index in source]))
-    return [maps[index] for index in sources[-1]]
-
-
-class Yolo(Network):
-    """A YOLO detector with a grid head. A variant replaces entries of `model` after construction."""
-
-    head = "grid"
+class LayerList(Network):
+    """The layers of one of Ultralytics' lists. A variant replaces entries of `model` after construction."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
         self.model, _ = parse_model(config, 3, verbose=False)
         self.sources = [layer.f for layer in self.model]
+        initialize_weights(self)
+
+    def features(self, images: Tensor) -> list[Tensor]:
+        """The maps that the last layer takes."""
+        first, *layers, _ = self.model
+        maps = [first(images * (1 / 255))]
+        for layer, source in zip(layers, self.sources[1:-1], strict=True):
+            maps.append(layer(maps[source] if isinstance(source, int) else [maps[index] for index in source]))
+        return [maps[index] for index in self.sources[-1]]
+
+    def simplify(self) -> None:
+        """Merge parallel convolutions, for export. The network can no longer be trained."""
+        for block in list(self.modules()):
+            if isinstance(block, RepConv | RepVGGDW):
+                block.fuse_convs() if isinstance(block, RepConv) else block.fuse()
+                block.forward = block.forward_fuse
+
+
+class Yolo(LayerList):
+    head = "grid"
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
         detect = self.model[-1]
         # The one-to-one branch of YOLOv10 and YOLO26 only spares suppression, which our runtime does anyway. It
         # learns from detached features, so the rest of the network trains the same without it.
         detect.one2one_cv2 = detect.one2one_cv3 = None
         detect.stride = STRIDES
         detect.bias_init()
-        initialize_weights(self)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        maps = run_layers(self.model, self.sources, images)
+        maps = self.features(images)
         detect = self.model[-1]
         return _by_anchor(detect.cv3, maps), _by_anchor(detect.cv2, maps)
 

@@ -14,6 +14,7 @@ from torch import nn
 from pomoscope.card import graph_path, weights_path
 from pomoscope.files import replacing
 from pomoscope.networks.network import Network
+from pomoscope.networks.yolo import LayerList
 from pomoscope.training.weights import save_weights
 
 OPSET = 17
@@ -27,13 +28,17 @@ def export_detector(network: Network, folder: Path, imgsz: int) -> None:
     save_weights(network, weights_path(folder, "detector"))
 
 
-def export_graph(module: nn.Module, path: Path, imgsz: int, outputs: list[str], *, any_size: bool) -> None:
-    """Write a graph from `images` (N×3×imgsz×imgsz, or any height and width) to `outputs`. The module is untouched."""
+def export_graph(
+    module: nn.Module, path: Path, imgsz: int, outputs: list[str], *, any_size: bool, halve: bool = True
+) -> None:
+    """Write a graph from `images` (N×3×imgsz×imgsz, or any height and width) to `outputs`. The module is untouched.
+
+    `halve` stores the kernels in f16.
+    """
     module = copy.deepcopy(module).to("cpu", torch.float32, memory_format=torch.contiguous_format).eval()
     module.requires_grad_(False)
-    for block in list(module.modules()):
-        if hasattr(block, "simplify"):  # a block's faster form for inference
-            block.simplify()
+    if isinstance(module, LayerList):
+        module.simplify()
     axes = {name: {0: "batch"} for name in ["images", *outputs]}
     if any_size:
         axes["images"] |= {2: "height", 3: "width"}
@@ -52,7 +57,8 @@ def export_graph(module: nn.Module, path: Path, imgsz: int, outputs: list[str], 
         )
     model = onnx.load_from_string(traced.getvalue())
     _fold_input_scale(model.graph)
-    _halve_weights(model.graph)
+    if halve:
+        _halve_weights(model.graph)
     helper.strip_doc_string(model)
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
