@@ -18,6 +18,11 @@ class Shape(NamedTuple):
     quality: float
     area: float
     solidity: float  # area over that of the convex hull: near 1 for one leaf, lower for a spray of them
+    stability: float  # how little the area depends on the threshold: low where SAM cuts across a leaf
+
+    @property
+    def merit(self) -> float:
+        return self.quality + self.solidity + self.stability
 
 
 def trace(proposal: Proposal, width: int, height: int) -> Shape | None:
@@ -33,10 +38,13 @@ def trace(proposal: Proposal, width: int, height: int) -> Shape | None:
     points = np.concatenate(parts)
     x, y, box_width, box_height = cv2.boundingRect(points)
     area = sum(map(cv2.contourArea, parts))
+    if np.count_nonzero(mask) < 0.7 * area:  # SAM took the background, with the object as its hole
+        return None
     tolerance = max(0.7, largest**0.5 / 200)
     outline = [cv2.approxPolyDP(part, tolerance, True).ravel().tolist() for part in parts]
     hull = cv2.contourArea(cv2.convexHull(points))
-    return Shape(outline, (x, y, x + box_width, y + box_height), proposal.quality, area, area / hull)
+    stability = np.count_nonzero(proposal.logits > 1.5) / np.count_nonzero(proposal.logits > -1.5)
+    return Shape(outline, (x, y, x + box_width, y + box_height), proposal.quality, area, area / hull, stability)
 
 
 def shapes_for(outliner: Outliner, prompt: Prompt) -> list[Shape]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pomoscope.errors import PomoscopeError, needs_extra
+from pomoscope.media.resizing import resize
 from pomoscope.offline import silence_telemetry
 from pomoscope.records import Box
 
@@ -59,10 +60,8 @@ class Outliner:
     def look(self, rgb: np.ndarray) -> None:
         """Encode a photo, which is nearly all of the cost."""
         self.photo_size = rgb.shape[1], rgb.shape[0]
-        method = cv2.INTER_AREA if min(self.photo_size) > self.size else cv2.INTER_LINEAR
-        square = (cv2.resize(rgb, (self.size, self.size), interpolation=method) - _MEAN) / _SPREAD
         with torch.autocast("cpu", enabled=self.half):
-            features = self.network.get_image_embeddings(torch.from_numpy(square).permute(2, 0, 1)[None])
+            features = self.network.get_image_embeddings(network_input(rgb, self.size, self.size))
         self.features = [level.float() for level in features]
 
     @torch.inference_mode()
@@ -80,3 +79,8 @@ class Outliner:
 
     def _scaled(self, coordinates: Sequence) -> torch.Tensor:
         return torch.from_numpy(np.reshape(coordinates, (-1, 2)) * self.size / self.photo_size).float()
+
+
+def network_input(rgb: np.ndarray, width: int, height: int) -> torch.Tensor:
+    """A batch of one, resized and normalised as networks trained on ImageNet expect."""
+    return torch.from_numpy((resize(rgb, width, height) - _MEAN) / _SPREAD).permute(2, 0, 1)[None]
