@@ -1,0 +1,145 @@
+"""What people made of the model's findings: corrections.jsonl, which lies beside results.jsonl and only grows.
+
+A line is a person's whole version of one photo or best frame, and the last line for it counts.
+"""
+
+import errno
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from filelock import FileLock
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.pipeline.results import read_results
+from pomoscope.records import Finding, Result
+
+CORRECTIONS_FILE = "corrections.jsonl"
+CORRECTIONS_VERSION = 1
+
+Key = tuple[str, int | None]  # a result's source and frame
+
+
+class Correction(Struct, kw_only=True):
+    format_version: int = CORRECTIONS_VERSION
+    source: str
+    frame: int | None = None
+    fingerprint: str | None = None  # of the photo that the person saw
+    tracks: list[int] = []  # that the frame stood for; finishing a cancelled video can move them to other frames
+    saved_at: str = ""
+    confirmed: bool = False  # the person said that nothing else on the photo is wrong or missing
+    findings: list[Finding] | None  # None withdraws the earlier lines
+
+
+Corrections = dict[Key, Correction]
+
+
+def read_corrections(folder: Path) -> Corrections:
+    """The last word on each photo or frame, unless it was withdrawn."""
+    last = {(line.source, line.frame): line for line in read_history(folder)}
+    return {key: line for key, line in last.items() if line.findings is not None}
+
+
+def correction_of(result: Result, corrections: Corrections) -> Correction | None:
+    """None when nobody checked this result, or the photo has changed since."""
+    line = corrections.get((result.source, result.frame))
+    if line and result.status == "ok" and (line.fingerprint, line.tracks) == (result.fingerprint, _tracks(result)):
+        return line
+    return None
+
+
+def corrected(result: Result, corrections: Corrections) -> Result | None:
+    """The person's version of one of the model's results, if there is one."""
+    line = correction_of(result, corrections)
+    return replace(result, findings=line.findings) if line and line.findings is not None else None
+
+
+def read_reviewed(folder: Path) -> Iterator[Result]:
+    """As `read_results`, with the person's version wherever there is one."""
+    corrections = read_corrections(folder)
+    return (corrected(result, corrections) or result for result in read_results(folder))
+
+
+def read_history(folder: Path) -> Iterator[Correction]:
+    """Every line, oldest first. A last line cut off by a crash was never reported as saved, and is left out."""
+    path = folder / CORRECTIONS_FILE
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    yield _decode(line, path)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                if line.endswith(b"\n"):
+                    raise PomoscopeError(
+                        f"{path}, line {number}: not a correction ({error}). Delete the line and review that photo again."
+                    ) from error
+                return
+
+
+def save_correction(
+    folder: Path, result: Result, findings: list[Finding] | None, *, confirmed: bool = True
+) -> Correction:
+    """Store `findings` as the person's version of the model's `result`; None returns to the model's own.
+
+    The line is on the disk when this returns. Several threads and processes may save at once.
+    """
+    if result.status != "ok":
+        raise PomoscopeError(f"{result.source}: could not be read, so there is nothing to review. Replace the file.")
+    correction = Correction(
+        source=result.source,
+        frame=result.frame,
+        fingerprint=result.fingerprint,
+        tracks=_tracks(result),
+        saved_at=datetime.now().astimezone().isoformat(timespec="seconds"),
+        confirmed=confirmed and findings is not None,
+        findings=findings,
+    )
+    path = folder / CORRECTIONS_FILE
+    try:
+        with FileLock(folder / ".corrections.lock"), path.open("ab+") as file:
+            _mend(file)
+            file.write(msgspec.json.encode(correction) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise PomoscopeError(f"{path}: the disk is full, so this was not saved. Free some space.") from error
+    return correction
+
+
+class _Versioned(Struct):
+    format_version: int = CORRECTIONS_VERSION
+
+
+def _decode(line: bytes, path: Path) -> Correction:
+    if (version := msgspec.json.decode(line, type=_Versioned).format_version) > CORRECTIONS_VERSION:
+        raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {version}). Upgrade to read it.")
+    return msgspec.json.decode(line, type=Correction)
+
+
+def _tracks(result: Result) -> list[int]:
+    return sorted(finding.track for finding in result.findings if finding.track is not None)
+
+
+def _mend(file: IO[bytes]) -> None:
+    """End a last line that lacks only its line break, and drop one that was cut off."""
+    end = file.seek(0, os.SEEK_END)
+    file.seek(max(0, end - 1))
+    if file.read() in (b"", b"\n"):
+        return
+    file.seek(0)
+    last = next(line for line in file if not line.endswith(b"\n"))
+    try:
+        msgspec.json.decode(last)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        file.truncate(end - len(last))
+    else:
+        file.write(b"\n")
