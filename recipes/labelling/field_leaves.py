@@ -22,7 +22,9 @@ def main_leaf(photo: Photo, outliner: Outliner) -> Shape | None:
     boxes = boxes[np.argsort(-areas(boxes))]
     centres = ((boxes[:, :2] + boxes[:, 2:]) / 2).tolist() or [middle]
     # Scab and mildew boxes mostly hold the leaf; the others hold one lesion.
-    leaf_box = boxes[0] if photo.label.startswith(("scab", "powdery")) and areas(boxes)[0] > width * height / 12 else None
+    leaf_box = (
+        boxes[0] if photo.label.startswith(("scab", "powdery")) and areas(boxes)[0] > width * height / 12 else None
+    )
 
     def score(shape: Shape) -> float:
         if not 0.03 < shape.area / (width * height) < 0.7:
@@ -37,7 +39,10 @@ def main_leaf(photo: Photo, outliner: Outliner) -> Shape | None:
         prompts = [Prompt(leaf_box), Prompt(inside=centres[:1])]
     else:
         points = [*centres[:4], middle] if photo.boxes else centres
-        prompts = [Prompt(inside=points), Prompt(np.array([0.08, 0.06, 0.92, 0.94]) * [width, height, width, height], points)]
+        prompts = [
+            Prompt(inside=points),
+            Prompt(np.array([0.08, 0.06, 0.92, 0.94]) * [width, height, width, height], points),
+        ]
     shapes = [shape for prompt in prompts for shape in shapes_for(outliner, prompt)]
     if not shapes:
         return None

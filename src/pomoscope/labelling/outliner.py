@@ -15,6 +15,7 @@ silence_telemetry()
 with needs_extra("label"):
     import torch
     from transformers import Sam2Config, Sam2Model
+    from transformers.utils.logging import disable_progress_bar
 
 SAM = "facebook/sam2.1-hiera-tiny"
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -43,15 +44,19 @@ class Outliner:
     """SAM 2 at a reduced input size. `look` at a photo once, then `propose` for any number of prompts."""
 
     def __init__(self, model: str = SAM, size: int = 512) -> None:
+        """`model` is a folder or a name on Hugging Face, which is asked only if the model is not in its cache."""
+        disable_progress_bar()
         try:
-            config = Sam2Config.from_pretrained(model)
-            config.prompt_encoder_config.image_size = size
-            config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
-            network = Sam2Model.from_pretrained(model, config=config, use_safetensors=True)
+            try:
+                self.network = _load(model, size, local_files_only=True)
+            except OSError:
+                self.network = _load(model, size, local_files_only=False)
         except (OSError, ValueError) as error:
-            raise PomoscopeError(f"{model}: cannot load SAM 2: {error}") from error
+            raise PomoscopeError(
+                f"{model}: cannot load SAM 2 ({str(error).splitlines()[0]}). "
+                "Connect to the internet for its first use, or give --sam a folder that holds it."
+            ) from error
         self.size = size
-        self.network = network.eval()
         self.half = torch.cpu._is_avx512_bf16_supported()
         if self.half:
             self.network.vision_encoder.bfloat16()
@@ -79,6 +84,17 @@ class Outliner:
 
     def _scaled(self, coordinates: Sequence) -> torch.Tensor:
         return torch.from_numpy(np.reshape(coordinates, (-1, 2)) * self.size / self.photo_size).float()
+
+
+def _load(model: str, size: int, local_files_only: bool) -> Sam2Model:
+    # The published files describe the video model, of which the image model is a part.
+    settings, _ = Sam2Config.get_config_dict(model, local_files_only=local_files_only)
+    if not settings.pop("model_type", "").startswith("sam2"):
+        raise OSError("it has no config.json of a SAM 2 model")
+    config = Sam2Config.from_dict(settings)
+    config.prompt_encoder_config.image_size = size
+    config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
+    return Sam2Model.from_pretrained(model, config=config, use_safetensors=True, local_files_only=local_files_only)
 
 
 def network_input(rgb: np.ndarray, width: int, height: int) -> torch.Tensor:

@@ -1,0 +1,149 @@
+"""Pre-label photos with a model, or outline the boxes of a dataset, for a person to correct."""
+
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from PIL import Image
+
+from pomoscope.card import DEFAULT_MODEL
+from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.datasets.description import Format
+from pomoscope.datasets.folder import check_outside
+from pomoscope.datasets.read import read_dataset
+from pomoscope.datasets.write import check_empty, write_dataset
+from pomoscope.errors import PomoscopeError
+from pomoscope.labelling.drafts import draft_label, expose_lesions
+from pomoscope.media.photos import read_photo
+from pomoscope.pipeline.analyser import Analyser
+from pomoscope.pipeline.batch import analyse_photo, in_order
+from pomoscope.pipeline.sources import find_inputs
+from pomoscope.records import Progress
+from pomoscope.runtime.backend import usable_cores
+
+if TYPE_CHECKING:
+    from pomoscope.labelling.outliner import Outliner
+
+EDITABLE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")  # what all three editors open
+
+
+class LabelReport(Struct, kw_only=True):
+    out: Path
+    photos: int
+    labels: dict[str, int]  # by class
+    outlined: int | None  # by SAM 2; None when it was not asked
+    errors: list[str]  # one for each file that could not be read
+
+
+def label_photos(
+    photos: str | Path,
+    *,
+    out: str | Path,
+    model: str | Path = DEFAULT_MODEL,
+    format: Format = "coco",
+    confidence: float | None = None,
+    refine: bool = False,
+    sam: str | None = None,
+    progress: Progress | None = None,
+) -> LabelReport:
+    """Copy a folder's photos into a new dataset, labelled with the model's findings.
+
+    With `refine`, SAM 2 outlines each finding and tightens its box; `sam` names another SAM 2 model and implies it.
+    """
+    _check(photos, out)
+    inputs = find_inputs([Path(photos)], Path(out))
+    analyser = Analyser(model, confidence=confidence, streams=usable_cores())
+    outliner = _open_outliner(sam) if refine or sam else None
+    card = analyser.card
+    dataset = Dataset(root=Path(photos), categories=list(card.categories), samples=[], unit=card.unit, scale=card.scale)
+    errors = [
+        f"{item.name}: a video cannot be labelled. Save its frames as photos." for item in inputs if item.is_video
+    ]
+    inputs = [item for item in inputs if not item.is_video]
+    outlined = 0
+
+    Path(out).parent.mkdir(parents=True, exist_ok=True)
+    with (
+        ThreadPoolExecutor(analyser.streams) as threads,
+        tempfile.TemporaryDirectory(prefix=".partial-", dir=Path(out).parent) as scratch,
+    ):
+        outcomes = in_order(partial(analyse_photo, analyser), inputs, threads, analyser.streams + 1)
+        for done, (item, (result, photo)) in enumerate(zip(inputs, outcomes, strict=True), 1):
+            if photo is None:
+                errors.append(str(result.error))
+            else:
+                labels = [draft_label(finding, dataset.categories) for finding in result.findings]
+                path = _editable(Path(item.file), Path(scratch, f"{done}.jpg"))
+                sample = Sample(path=path, name=item.name, width=photo.width, height=photo.height, labels=labels)
+                dataset.samples.append(sample)
+                if outliner:
+                    from pomoscope.labelling.refining import refine_sample
+
+                    outlined += refine_sample(sample, labels, outliner, tighten=True)
+            if progress:
+                progress(done, len(inputs))
+        if not dataset.samples:
+            raise PomoscopeError(f"{photos}: no photo could be labelled. {errors[0]}")
+        counts = _counts(dataset)
+        if format == "coco":
+            expose_lesions(dataset)
+        written = write_dataset(dataset, out, format)
+    return LabelReport(
+        out=written, photos=len(dataset.samples), labels=counts, outlined=outlined if outliner else None, errors=errors
+    )
+
+
+def outline_dataset(
+    dataset: str | Path,
+    *,
+    out: str | Path,
+    format: Format = "coco",
+    sam: str | None = None,
+    progress: Progress | None = None,
+) -> LabelReport:
+    """Copy a dataset, giving each box that has no outline one by SAM 2. Its boxes and classes stay as they are."""
+    _check(dataset, out)
+    data = read_dataset(dataset)
+    outliner = _open_outliner(sam)
+    from pomoscope.labelling.refining import refine_sample
+
+    outlined, errors = 0, []
+    for done, sample in enumerate(data.samples, 1):
+        try:
+            bare = [label for label in sample.labels if not label.outline]
+            outlined += refine_sample(sample, bare, outliner, tighten=False)
+        except PomoscopeError as error:
+            errors.append(str(error))
+        if progress:
+            progress(done, len(data.samples))
+    written = write_dataset(data, out, format)
+    return LabelReport(out=written, photos=len(data.samples), labels=_counts(data), outlined=outlined, errors=errors)
+
+
+def _check(source: str | Path, out: str | Path) -> None:
+    """Refuse a bad destination before the slow part, not after it."""
+    check_outside(out, source)
+    check_empty(Path(out))
+
+
+def _open_outliner(sam: str | None) -> "Outliner":
+    from pomoscope.labelling.outliner import SAM, Outliner
+
+    return Outliner(sam or SAM)
+
+
+def _editable(photo: Path, copy: Path) -> Path:
+    """The photo, or an upright JPEG of it at `copy` if the editors cannot open its format."""
+    if photo.suffix.lower() in EDITABLE_SUFFIXES:
+        return photo
+    Image.fromarray(read_photo(photo).pixels).save(copy, quality=95, subsampling=0)
+    return copy
+
+
+def _counts(dataset: Dataset) -> dict[str, int]:
+    names = (dataset.categories[label.category].name for sample in dataset.samples for label in sample.labels)
+    return dict(Counter(names).most_common())

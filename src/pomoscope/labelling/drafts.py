@@ -1,0 +1,57 @@
+"""A model's findings as labels for a person to correct."""
+
+from collections import defaultdict
+
+import numpy as np
+import shapely
+
+from pomoscope.datasets.coco import LESION
+from pomoscope.datasets.dataset import Dataset, Label
+from pomoscope.records import UNKNOWN, Category, Finding, Rings
+
+
+def draft_label(finding: Finding, categories: list[Category]) -> Label:
+    """A finding that the model could not name gets the class `unknown`, which is added to `categories` if need be.
+
+    The measured area is left out: a dataset's `area_pct` is scored as the truth.
+    """
+    name = finding.category or next((own.name for own in categories if own.disease == UNKNOWN), UNKNOWN)
+    if all(own.name != name for own in categories):
+        categories.append(Category(name, disease=UNKNOWN))
+    second = (finding.organ, finding.second_disease) if finding.second_disease else None
+    return Label(
+        category=[own.name for own in categories].index(name),
+        box=finding.box,
+        second_category=next((i for i, own in enumerate(categories) if (own.organ, own.disease) == second), None),
+        outline=[ring for ring in finding.outline or () if len(ring) >= 6] or None,
+        lesions=finding.lesions,
+    )
+
+
+def expose_lesions(dataset: Dataset) -> None:
+    """Make each lesion a polygon of the class `lesion`, which editors show and the reader returns to its organ."""
+    if not any(label.lesions for sample in dataset.samples for label in sample.labels):
+        return
+    dataset.categories.append(Category(LESION))
+    for sample in dataset.samples:
+        for organ in [label for label in sample.labels if label.lesions]:
+            for rings in _separate(organ.lesions or []):
+                x0, y0, x1, y1 = shapely.multipoints(np.reshape(rings[0], (-1, 2))).bounds
+                sample.labels.append(Label(category=len(dataset.categories) - 1, box=(x0, y0, x1, y1), outline=rings))
+            organ.lesions = None
+
+
+def _separate(rings: Rings) -> list[Rings]:
+    """Each outer ring, followed by the rings inside it. Single pixels and lines are no polygons, and are dropped."""
+    rings = [ring for ring in rings if len(ring) >= 6]
+    shapes = np.array([shapely.make_valid(shapely.Polygon(np.reshape(ring, (-1, 2)))) for ring in rings], object)
+    areas = shapely.area(shapes)
+    outermost = list(range(len(rings)))
+    for inner, outer in shapely.STRtree(shapes).query(shapes, predicate="intersects").T:
+        if areas[outer] > areas[outermost[inner]]:
+            outermost[inner] = outer
+    lesions: dict[int, Rings] = defaultdict(list)
+    for index in np.argsort(-areas, kind="stable"):
+        if areas[outermost[index]] > 0:
+            lesions[outermost[index]].append(rings[index])
+    return list(lesions.values())
