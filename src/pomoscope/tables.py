@@ -6,6 +6,7 @@ spelling is parsed once.
 
 import csv
 import io
+import json
 import re
 import unicodedata
 import zipfile
@@ -122,15 +123,10 @@ def _check_size(path: Path, size: int) -> None:
 
 def _readings(path: Path) -> Iterator[tuple[str, Rows]]:
     """The file's rows under each separator in turn; the right one is that which shows the header."""
-    from charset_normalizer import from_bytes
-
-    if (text := from_bytes(path.read_bytes()).best()) is None:
-        raise PomoscopeError(f"{path}: not a text file. Save the table as CSV (UTF-8) or XLSX.")
-    data = text.output()
-    del text
+    data = path.read_bytes()
 
     def rows(separator: str) -> Rows:
-        lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+        lines = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), newline="")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         line = 1
         try:
@@ -139,6 +135,8 @@ def _readings(path: Path) -> Iterator[tuple[str, Rows]]:
                 line = reader.line_num + 1
         except csv.Error as error:
             raise PomoscopeError(f"{path}, line {line}: {error}. Look for a stray quotation mark.") from error
+        except UnicodeError as error:
+            raise PomoscopeError(f"{path}: not UTF-8 text. Save the table as CSV UTF-8, or as XLSX.") from error
 
     # The most frequent goes first, because quoted cells are malformed under the other separators.
     for separator in sorted(",;\t|", key=lambda mark: -data.count(mark.encode(), 0, 1 << 16)):

@@ -1,0 +1,130 @@
+"""The geometry of the report's maps. They are drawn from outlines and positions alone, with no tiles."""
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+
+import numpy as np
+import shapely
+from msgspec import Struct
+
+from pomoscope.report.palette import RAMP
+from pomoscope.report.survey_curves import round_step
+from pomoscope.survey.analysis import Survey
+from pomoscope.survey.outlines import Outline
+from pomoscope.survey.summary import Tally, figure
+from pomoscope.survey.visits import Photo
+
+WIDTH, MARGIN = 360, 26
+CELL = 4  # photos closer than this share a dot
+METRES_A_DEGREE = 111_320
+BREAKS = (0, 10, 25, 50, 75)
+LEGEND = list(
+    zip(("0", "to 10", "to 25", "to 50", "to 75", "over 75%"), ("#FFFFFF", *RAMP[:1], *RAMP[2:6]), strict=True)
+)
+
+
+Label = tuple[float, float, str, float | None]  # x, y, and the block's name and figure
+
+
+class Map(Struct):
+    shapes: list[tuple[str, str | None]]  # SVG path and colour; None for a block that was not assessed
+    dots: list[tuple[float, float, str]]
+    labels: list[Label]
+    radius: float
+
+
+def shade(percent: float) -> str:
+    return LEGEND[bisect_left(BREAKS, percent - 1e-9)][1]
+
+
+class Frame:
+    """One flat projection for all of a report's maps, so that they can be compared."""
+
+    def __init__(self, survey: Survey, points: np.ndarray) -> None:
+        self._survey = survey
+        self._outlines = survey.outlines.all if survey.outlines else []
+        self._origin = np.median(points, axis=0)
+        metres = self._metres(points)
+        if not self._outlines:  # one wild fix must not shrink the orchard to a dot
+            distances = np.hypot(*metres.T)
+            metres = metres[distances <= max(500, 20 * np.percentile(distances, 75))]
+        low, high = metres.min(0), metres.max(0)
+        span = np.maximum(high - low, 20)
+        self._middle, self._zoom = (low + high) / 2, (WIDTH - 2 * MARGIN) / span.max()
+        self.width, self.height = WIDTH, round(max(span[1] * self._zoom, 70) + 2 * MARGIN + 14)
+        self.bar_m = round_step(WIDTH / 9 / self._zoom)
+        self.bar = round(self.bar_m * self._zoom, 1)
+        self._paths = [self._path(outline) for outline in self._outlines]
+        outside = self._project(_positions([p for p in survey.photos if p.status == "outside every block"]))
+        self.outside = np.unique(np.round(outside[self._shows(outside)] / CELL) * CELL, axis=0).tolist()
+
+    @classmethod
+    def around(cls, survey: Survey) -> "Frame | None":
+        if survey.outlines:
+            return cls(survey, shapely.get_coordinates([outline.shape for outline in survey.outlines.all]))
+        points = _positions([photo for visit in survey.visits for photo in visit.photos])
+        points = points[~np.isnan(points[:, 0])]
+        return cls(survey, points) if len(points) else None
+
+    def draw(self, tallies: list[Tally]) -> Map:
+        """One disease on one date."""
+        cells: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros(4))
+        colours, labels = {}, []
+        outlines = [self._survey.outline_of(tally.visit.place) for tally in tallies]
+        sharing = Counter(map(id, outlines))
+        for tally, outline in zip(tallies, outlines, strict=True):
+            value = figure(tally.row, "photo_share" if tally.row.units is None else "incidence")[0]
+            points = self._project(_positions(tally.visit.photos))
+            shown = np.flatnonzero(self._shows(points) & (tally.assessed[: len(points)] > 0))
+            keys, groups = np.unique(points[shown] // CELL, axis=0, return_inverse=True)
+            weights = tally.assessed[shown]
+            for at, values in enumerate((*(points[shown].T * weights), tally.diseased[shown], weights)):
+                for key, total in zip(keys.tolist(), np.bincount(groups.ravel(), values).tolist(), strict=True):
+                    cells[tuple(key)][at] += total
+            if outline and sharing[id(outline)] == 1:  # one colour cannot stand for several treatments
+                colours[id(outline)] = None if value is None else shade(value)
+                labels.append(self._label(self._project(shapely.get_coordinates(outline.shape)), tally.label, value))
+            elif len(shown):
+                labels.append(self._label(points[shown], tally.label, value))
+        return Map(
+            shapes=[
+                (path, colours.get(id(outline))) for outline, path in zip(self._outlines, self._paths, strict=True)
+            ],
+            dots=[(round(x / n, 1), round(y / n, 1), shade(100 * sick / n)) for x, y, sick, n in cells.values()],
+            labels=_apart(labels),
+            radius=4.5 if len(cells) < 150 else 2.5,
+        )
+
+    def _label(self, points: np.ndarray, name: str, value: float | None) -> Label:
+        """Just above the block."""
+        x = np.clip((points[:, 0].min() + points[:, 0].max()) / 2, 50, WIDTH - 50)
+        return round(float(x), 1), round(float(points[:, 1].min()) - 7, 1), name, value
+
+    def _metres(self, points: np.ndarray) -> np.ndarray:
+        degrees = (points - self._origin + 180) % 360 - 180
+        return degrees * METRES_A_DEGREE * (math.cos(math.radians(self._origin[1])), -1)
+
+    def _project(self, points: np.ndarray) -> np.ndarray:
+        return (self._metres(points) - self._middle) * self._zoom + (self.width / 2, (self.height - 14) / 2)
+
+    def _shows(self, points: np.ndarray) -> np.ndarray:
+        return ((points >= 0) & (points <= (self.width, self.height))).all(1)
+
+    def _path(self, outline: Outline) -> str:
+        rings = shapely.get_rings(shapely.get_parts(shapely.transform(outline.shape, self._project).simplify(0.2)))
+        return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in ring.coords) + "Z" for ring in rings)
+
+
+def _positions(photos: list[Photo]) -> np.ndarray:
+    """N×2 longitudes and latitudes; NaN where a photo has none."""
+    return np.array([(photo.lon, photo.lat) for photo in photos], float).reshape(-1, 2)
+
+
+def _apart(labels: list[Label]) -> list[Label]:
+    """Where labels would collide, the worse block keeps its own."""
+    kept: list[Label] = []
+    for x, y, name, value in sorted(labels, key=lambda label: -(label[3] or 0))[:100]:
+        if all(abs(y - other[1]) > 13 or abs(x - other[0]) > 3.4 * (len(name) + len(other[2]) + 10) for other in kept):
+            kept.append((x, y, name, value))
+    return kept

@@ -1,0 +1,76 @@
+"""Dates as people write them. Whether the day or the month comes first is never guessed."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH = rf"(?P<name>{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+FORMS = [
+    re.compile(rf"(?<!\d){form}(?!\d)", re.IGNORECASE | re.ASCII)
+    for form in (
+        r"(?P<year>(?:19|20)\d\d)[-./_ 年] ?(?P<month>\d\d?)[-./_ 月] ?(?P<day>\d\d?)日?",
+        r"(?P<year>20\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
+        r"(?P<first>\d\d?)[-./_] ?(?P<second>\d\d?)[-./_] ?(?P<year>(?:19|20)\d\d)",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th)?[-./ ]{{0,2}}{MONTH}[-./, ]{{0,2}}(?P<year>(?:19|20)?\d\d)",
+        rf"{MONTH}[-. ]{{0,2}}(?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]{{1,2}}(?P<year>(?:19|20)\d\d)",
+    )
+]
+# Only in a table's date column: in a folder's name, 3-12-10 is more likely a tree.
+SHORT_YEAR = re.compile(r"(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<year>\d\d)(?!\d)")
+SERIAL = re.compile(r"([3-6]\d{4})([.,]\d+)?")  # days since the spreadsheets' epoch
+
+
+def find_date(text: str) -> re.Match[str] | None:
+    """Where a date stands in a longer text, such as a folder's name."""
+    return next((found for form in FORMS if (found := form.search(text)) and readings(found)), None)
+
+
+def readings(found: re.Match[str]) -> dict[DateOrder, date]:
+    """The real dates that the text can mean, by the order that gives them."""
+    parts = found.groupdict()
+    year = int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0)
+    month = MONTHS.index(parts["name"].casefold()) + 1 if "name" in parts else parts.get("month")
+    orders: dict[DateOrder, tuple[str, str]] = {"dmy": ("first", "second"), "mdy": ("second", "first")}
+    dates = {}
+    for order, (day_at, month_at) in orders.items():
+        with suppress(ValueError):
+            dates[order] = date(year, int(month or parts[month_at]), int(parts.get("day") or parts[day_at]))
+    return dates
+
+
+class DateReader:
+    """Reads the dates of one column or set of folders, where one date such as 25.06.2026 settles the order of all."""
+
+    def __init__(self, texts: Iterable[str], order: DateOrder | None = None) -> None:
+        forced = {next(iter(dates)) for dates in map(self._readings, texts) if len(dates) == 1}
+        self.order = order or (forced.pop() if len(forced) == 1 else None)
+        self.mixed = len(forced) > 1 and not order
+
+    def __call__(self, text: str) -> date | None:
+        if not text:
+            return None
+        if not (dates := self._readings(text)):
+            raise ValueError("is not a date. Write it like 2026-06-25.")
+        if len(dates) == 2 and dates["dmy"] == dates["mdy"]:
+            return dates["dmy"]
+        if self.order in dates:
+            return dates[self.order]
+        if self.order or self.mixed:
+            raise ValueError("has its day and month in another order than other dates. Write all like 2026-06-25.")
+        raise ValueError(
+            f"is ambiguous: day first it is {dates['dmy']}, month first {dates['mdy']}. "
+            "Give --date-order dmy or --date-order mdy, or write it like 2026-06-25."
+        )
+
+    @staticmethod
+    def _readings(text: str) -> dict[DateOrder, date]:
+        if serial := SERIAL.fullmatch(text):
+            day = date(1899, 12, 30) + timedelta(int(serial[1]))
+            return {"dmy": day, "mdy": day}
+        found = find_date(text) or SHORT_YEAR.match(text)
+        return readings(found) if found else {}

@@ -1,0 +1,23 @@
+"""Names of blocks, trees and treatments: what counts as the same name, and how names sort."""
+
+import re
+
+from pomoscope.tables import tidy
+
+
+def name_key(name: str) -> str:
+    return tidy(name).casefold().rstrip(".")
+
+
+def natural_key(name: str | None) -> list[str]:
+    """Sorts tree 2 before tree 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", (name or "").casefold())]
+
+
+class Spellings(dict[str, str]):
+    """Gives each name as it was first spelled, so that `North` and `NORTH` are one block."""
+
+    def __missing__(self, name: str) -> str:
+        # No name starts with a NUL once tidied, so keys and spellings can share the dictionary.
+        self[name] = self.setdefault("\0" + name_key(name), tidy(name))
+        return self[name]

@@ -1,0 +1,95 @@
+"""Block outlines from GeoJSON."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import shapely
+from msgspec import Struct
+
+from pomoscope.datasets.folder import read_text
+from pomoscope.errors import PomoscopeError
+from pomoscope.survey.names import name_key
+from pomoscope.tables import tidy
+
+NAME_PROPERTIES = ("block", "name", "plot", "id")
+REPROJECT = "Export it again as GeoJSON in WGS 84 (EPSG:4326), longitude first."
+
+
+class Outline(Struct):
+    block: str
+    treatment: str | None
+    shape: Any  # a valid Shapely polygon or multipolygon, in degrees
+
+
+class Outlines:
+    """Features with one name and treatment form one block. Points and lines are passed over."""
+
+    def __init__(self, path: Path) -> None:
+        self.all = _read(path)
+        self._index = shapely.STRtree([outline.shape for outline in self.all])
+        self._named: dict[str, list[Outline]] = defaultdict(list)
+        for outline in self.all:
+            self._named[name_key(outline.block)].append(outline)
+
+    def named(self, block: str) -> list[Outline]:
+        return self._named.get(name_key(block), [])
+
+    def around(self, lat: float, lon: float) -> list[Outline]:
+        """Smallest first, so that a block wins over the orchard that holds it."""
+        found = [self.all[place] for place in sorted(self._index.query(shapely.points(lon, lat), "intersects"))]
+        return sorted(found, key=lambda outline: outline.shape.area) if len(found) > 1 else found
+
+    def treatment(self, block: str, lat: float | None = None, lon: float | None = None) -> str | None:
+        """Where a block holds plots of several treatments, only a position can tell."""
+        plots = self.named(block)
+        if len(plots) > 1 and lat is not None and lon is not None:
+            plots = [plot for plot in self.around(lat, lon) if plot in plots][:1]
+        return plots[0].treatment if len(plots) == 1 else None
+
+
+def _read(path: Path) -> list[Outline]:
+    if not path.is_file():
+        raise PomoscopeError(f"{path}: no such file. Check the path.")
+    parts: dict[tuple[str, str], list[Outline]] = defaultdict(list)
+    try:
+        document = msgspec.json.decode(read_text(path).lstrip("\ufeff"))
+        if document.get("crs") and not re.search(r"CRS84|\b(4326|4258|4269|4490)\b", str(document["crs"])):
+            raise PomoscopeError(f"{path}: is in another coordinate system. {REPROJECT}")
+        for number, feature in enumerate(document["features"] if "features" in document else [document], 1):
+            if outline := _outline(feature, f"{path}, feature {number}"):
+                parts[name_key(outline.block), name_key(outline.treatment or "")].append(outline)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, shapely.errors.ShapelyError) as error:
+        raise PomoscopeError(f"{path}: not GeoJSON features ({type(error).__name__}: {error}). {REPROJECT}") from error
+    if not parts:
+        raise PomoscopeError(f"{path}: holds no polygon. Draw each block as a polygon with a `block` property.")
+    return [
+        Outline(same[0].block, same[0].treatment, shapely.union_all([part.shape for part in same]))
+        for same in parts.values()
+    ]
+
+
+def _outline(feature: dict[str, Any], where: str) -> Outline | None:
+    geometry = feature["geometry"]
+    if not geometry or geometry["type"] not in ("Polygon", "MultiPolygon"):
+        return None
+    values = {"id": feature.get("id")} | {
+        name_key(key): value for key, value in (feature.get("properties") or {}).items()
+    }
+    texts = {
+        key: tidy(f"{value:g}" if isinstance(value, float) else str(value))
+        for key, value in values.items()
+        if value is not None
+    }
+    if not (block := next((texts[key] for key in NAME_PROPERTIES if texts.get(key)), None)):
+        raise PomoscopeError(f"{where}: has no name. Give it a `block` property.")
+    shape = shapely.force_2d(shapely.geometry.shape(geometry))
+    if not (abs(shapely.get_coordinates(shape)) <= (180, 90)).all():
+        raise PomoscopeError(f"{where}: its coordinates are not longitude and latitude. {REPROJECT}")
+    # Hand-drawn outlines often cross themselves a little.
+    shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if shape.is_empty:
+        raise PomoscopeError(f"{where}: the outline of {block} encloses nothing. Draw it again.")
+    return Outline(block, texts.get("treatment") or None, shape)

@@ -1,0 +1,96 @@
+"""A photo list: a table that gives photos their block, tree, date, treatment and position."""
+
+import datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.records import Result
+from pomoscope.survey.dates import DateOrder, DateReader
+from pomoscope.survey.leaf_table import PLACE_COLUMNS
+from pomoscope.tables import read_number, read_tables, tidy
+
+COLUMNS = PLACE_COLUMNS | {
+    "file": ("photo", "image", "source", "file name", "source file", "photo name", "path", "文件名", "照片"),
+    "lat": ("latitude", "GPS latitude", "纬度"),
+    "lon": ("longitude", "lng", "long", "GPS longitude", "经度"),
+}
+
+Parts = tuple[str, ...]
+
+
+class Listed(Struct, frozen=True):
+    block: str = ""
+    treatment: str = ""
+    tree: str = ""
+    date: datetime.date | None = None
+    lat: float | None = None
+    lon: float | None = None
+
+
+class PhotoList:
+    """A row's file name may have any number of its folders in front, and may lack its ending."""
+
+    def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
+        self.path = path
+        self._rows: dict[Parts, Listed] = {}
+        self._tails: dict[Parts, Parts | None] = {}  # for paths written on another computer; None when several fit
+        self._matched: dict[Parts, tuple[str, str]] = {}
+        for table in read_tables(path, COLUMNS, required=("file",)):
+            if len(table.columns) == 1:
+                raise PomoscopeError(f"{table.name}: says nothing about its photos. Add a block, tree or date column.")
+            columns = [table.cells(name) for name in ("block", "treatment", "tree")]
+            columns.append(table.cells("date", DateReader(table.column("date").texts, date_order)))
+            columns += [
+                table.cells("lat", partial(_degrees, 90, "NS")),
+                table.cells("lon", partial(_degrees, 180, "EW")),
+            ]
+            for row, (file, *values) in enumerate(zip(table.cells("file"), *columns, strict=True)):
+                if not (parts := _parts(file)):
+                    raise table.error(row, "the file name is empty. Fill it in, or delete the row.")
+                if self._rows.setdefault(parts, Listed(*values)) != Listed(*values):
+                    raise table.error(row, f"{file} is listed twice, differently. Put each one's folder in front.")
+                for tail in (parts[start:] for start in range(1, len(parts))):
+                    self._tails[tail] = parts if self._tails.get(tail, parts) == parts else None
+
+    def find(self, result: Result) -> Listed | None:
+        source, full = _parts(result.source), _parts(result.path or "")
+        full = full if full[-len(source) :] == source else source
+        tails = (full[start:] for start in range(len(full)))
+        stem = Path(full[-1]).stem if full else ""
+        names = (name for tail in tails for name in (tail, (*tail[:-1], stem)) if name in self._rows)
+        if (parts := next(names, None) or self._tails.get(source)) is None:
+            return None
+        identity = result.fingerprint if result.frame is None and result.fingerprint else result.path or result.source
+        first_identity, first_source = self._matched.setdefault(parts, (identity, result.source))
+        if first_identity != identity:
+            raise PomoscopeError(
+                f"{self.path}: the row for {'/'.join(parts)} fits two photos, {first_source} and "
+                f"{result.path or result.source}. Put the folder in front of the file name."
+            )
+        return self._rows[parts]
+
+    def notes(self) -> list[str]:
+        """Once all photos were looked up."""
+        unused = ["/".join(parts) for parts in self._rows if parts not in self._matched]
+        if not self._matched:
+            raise PomoscopeError(
+                f"{self.path}: none of its files, such as {unused[0]}, is among the results. Check both."
+            )
+        return [f"{len(unused):,} rows of {self.path.name} match no photo, such as {unused[0]}."] if unused else []
+
+
+def _parts(name: str) -> Parts:
+    return tuple(part for part in tidy(name).casefold().replace("\\", "/").split("/") if part not in ("", ".", ".."))[
+        -20:
+    ]
+
+
+def _degrees(limit: int, hemispheres: str, text: str) -> float | None:
+    letter = text[-1:].upper() if text and text[-1].upper() in hemispheres else ""
+    degrees = read_number(text[:-1] if letter else text)
+    if degrees is not None and abs(degrees) > limit:
+        raise ValueError(f"is past ±{limit}. Give decimal degrees, and check that lat and lon are not swapped.")
+    return -abs(degrees) if degrees and letter == hemispheres[1] else degrees

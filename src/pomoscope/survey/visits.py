@@ -1,0 +1,192 @@
+"""What was seen, from any source, grouped into visits: one block on one date, assessed in one way."""
+
+import datetime
+import math
+from array import array
+from collections import defaultdict
+from functools import cached_property
+from itertools import count
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from pomoscope.records import HEALTHY, Finding, Scale, Unit
+from pomoscope.survey.names import Spellings, natural_key
+
+Status = Literal["used", "no organ found", "duplicate", "outside every block", "unreadable"]
+
+
+class Method(Struct, eq=False):
+    """One model, or the tables, with one scale. Methods are never pooled."""
+
+    name: str
+    unit: Unit
+    scale: Scale | None
+    diseases: set[tuple[str, str]]  # the organs and diseases that were looked for
+    is_model: bool = False
+    has_area: bool = False
+    organ: str = "leaf"  # of findings that name none
+    pools_organs: bool = False  # a model that does not say whether a healthy finding is a leaf or a fruit
+
+    def organ_of(self, named: str | None) -> str:
+        return self.organ if self.pools_organs or not named else named
+
+    def grade_of(self, finding: Finding) -> int | None:
+        """The place of its grade on the scale."""
+        if finding.disease == HEALTHY or not self.scale:
+            return 0 if self.scale else None
+        return next((at for at, grade in enumerate(self.scale.grades) if grade.name == finding.grade), None)
+
+
+class Place(NamedTuple):
+    method: Method
+    block: str
+    treatment: str | None
+    date: datetime.date | None
+
+
+class Cluster(NamedTuple):
+    """What was sampled as a whole. A tree is the same cluster on every date."""
+
+    kind: Literal["tree", "photo", "block"]
+    name: str
+    within: tuple[object, ...]
+
+
+class Verdict(NamedTuple):
+    organ: str | None  # None for an unknown object
+    disease: str
+    second_disease: str | None = None
+    grade: int | None = None  # its place on the scale
+    overruled: bool = False  # the model's, on a photo that a person has since reviewed
+
+
+class Photo(Struct, kw_only=True, gc=False):
+    """A photo, a video's frame, or a file that failed."""
+
+    results: str  # the name of its result folder
+    source: str
+    frame: int | None = None
+    status: Status = "used"
+    reason: str | None = None
+    block: str | None = None
+    treatment: str | None = None
+    tree: str | None = None
+    date: datetime.date | None = None
+    lat: float | None = None
+    lon: float | None = None
+    findings: int | None = None  # without the unknown ones
+    diseased: int | None = None
+    unknown: int | None = None
+    reviewed: bool = False  # the findings are a person's version
+    checked: bool = False  # and the person confirmed that nothing else on it is wrong or missing
+    drawn: bool = False  # for the audit
+    rank: float | None = None  # in the audit's random order; None if it could not be drawn
+
+
+class Visit(Struct, kw_only=True, dict=True):
+    """A sample is a photo, or a table's rows for one tree. A unit is a leaf, fruit or lesion."""
+
+    place: Place
+    clusters: list[Cluster]
+    cluster_numbers: np.ndarray  # for each of those, its number in the whole survey
+    verdicts: list[Verdict]
+    photos: list[Photo]  # for each sample; empty for tables
+    sample_cluster: np.ndarray
+    unit_sample: np.ndarray
+    unit_verdict: np.ndarray
+    unit_area: np.ndarray  # in percent; NaN where it is not known
+    unit_count: np.ndarray  # a table's row can stand for several leaves
+
+    @cached_property
+    def trees(self) -> list[tuple[int, str]]:
+        """Each tree's place among the clusters and its name, sorted by name."""
+        trees = ((at, cluster.name) for at, cluster in enumerate(self.clusters) if cluster.kind == "tree")
+        return sorted(trees, key=lambda tree: natural_key(tree[1]))
+
+    def by_sample(self, unit_values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.unit_sample, unit_values * self.unit_count, len(self.sample_cluster))
+
+    def by_verdict(self) -> list[int]:
+        return np.bincount(self.unit_verdict, self.unit_count, len(self.verdicts)).astype(int).tolist()
+
+    def by_cluster(self, sample_values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.sample_cluster, sample_values, len(self.clusters))
+
+
+class Observations:
+    """Collects samples and units in flat arrays, so that a million leaves take a few tens of megabytes."""
+
+    def __init__(self) -> None:
+        self.blocks, self.treatments, self.trees = Spellings(), Spellings(), Spellings()
+        self.methods: dict[object, Method] = {}
+        self.verdicts: dict[Verdict, int] = defaultdict(count().__next__)
+        self._places: dict[Place, int] = defaultdict(count().__next__)
+        self._clusters: dict[Cluster, int] = defaultdict(count().__next__)
+        self._photos: list[Photo | None] = []
+        self._sample_place, self._sample_cluster = array("q"), array("q")
+        self._sample, self._verdict, self._area, self._count = array("q"), array("q"), array("d"), array("d")
+
+    def method(self, identity: object, method: Method) -> Method:
+        """The method known under `identity`, else this one, under a name that no other has."""
+        if identity not in self.methods:
+            taken, name, numbers = {known.name for known in self.methods.values()}, method.name, count(2)
+            while method.name in taken:
+                method.name = f"{name} ({next(numbers)})"
+            self.methods[identity] = method
+        return self.methods[identity]
+
+    def add_sample(self, place: Place, tree: str | None, other: Cluster, photo: Photo | None = None) -> int:
+        """`other` is the cluster when the tree is not known."""
+        cluster = Cluster("tree", tree, (place.block, place.treatment)) if tree else other
+        self._sample_place.append(self._places[place])
+        self._sample_cluster.append(self._clusters[cluster])
+        self._photos.append(photo)
+        return len(self._photos) - 1
+
+    def add_unit(self, sample: int, verdict: Verdict, area_pct: float | None) -> None:
+        self._sample.append(sample)
+        self._verdict.append(self.verdicts[verdict])
+        self._area.append(math.nan if area_pct is None else area_pct)
+        self._count.append(1)
+
+    def add_units(self, samples: np.ndarray, verdicts: np.ndarray, areas: np.ndarray, counts: np.ndarray) -> None:
+        stores = (self._sample, self._verdict, self._area, self._count)
+        for store, values in zip(stores, (samples, verdicts, areas, counts), strict=True):
+            store.frombytes(values.astype(store.typecode).tobytes())
+
+    def visits(self) -> list[Visit]:
+        """Sorted by method, block, treatment and date."""
+        clusters, verdicts = list(self._clusters), list(self.verdicts)
+        sample_place, sample_cluster, sample, verdict, area, counts = map(
+            np.asarray, (self._sample_place, self._sample_cluster, self._sample, self._verdict, self._area, self._count)
+        )
+        visits = []
+        groups = (self._members(sample_place), self._members(sample_place[sample]))
+        for place, samples, units in zip(self._places, *groups, strict=False):
+            numbers, local_cluster = np.unique(sample_cluster[samples], return_inverse=True)
+            used, local_verdict = np.unique(verdict[units], return_inverse=True)
+            visits.append(
+                Visit(
+                    place=place,
+                    clusters=[clusters[number] for number in numbers.tolist()],
+                    cluster_numbers=numbers,
+                    verdicts=[verdicts[number] for number in used.tolist()],
+                    photos=[photo for number in samples.tolist() if (photo := self._photos[number])],
+                    sample_cluster=local_cluster,
+                    unit_sample=np.searchsorted(samples, sample[units]),
+                    unit_verdict=local_verdict,
+                    unit_area=area[units],
+                    unit_count=counts[units],
+                )
+            )
+        return sorted(visits, key=lambda visit: _order(visit.place))
+
+    def _members(self, places: np.ndarray) -> list[np.ndarray]:
+        ends = np.bincount(places, minlength=len(self._places)).cumsum()
+        return np.split(np.argsort(places, kind="stable"), ends[:-1])
+
+
+def _order(place: Place) -> tuple[object, ...]:
+    return place.method.name, natural_key(place.block), natural_key(place.treatment), place.date or datetime.date.max
