@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import torch
 from torch import nn
+from ultralytics.nn.tasks import DetectionModel
+from ultralytics.utils import DEFAULT_CFG
 
 from pomoscope.networks.dysample import DySample
 from pomoscope.networks.network import Targets
@@ -22,7 +24,7 @@ def targets(height, width):
 
 
 @torch.no_grad()
-def awake(network, height, width):
+def awake(network, height, width, scale=1):
     """With fresh batch norms the signal dies out, and a parity test would compare only the last biases."""
     for module in network.modules():
         if isinstance(module, nn.BatchNorm2d):
@@ -32,5 +34,21 @@ def awake(network, height, width):
         if isinstance(module, DySample):
             nn.init.normal_(module.offset.weight, std=0.5)
     images = torch.tensor(np.stack([photo(height, width, seed) for seed in range(4)]))
-    network.train()(images.permute(0, 3, 1, 2).float())
+    network.train()(images.permute(0, 3, 1, 2).float() * scale)
     return network.eval()
+
+
+def stock_checkpoint(path, config="yolo11n.yaml", names=("healthy", "light", "severe"), *, start_classes=None):
+    """Save a checkpoint as Ultralytics' trainer does, and return its network.
+
+    With `start_classes`, it is fine-tuned from a network with that many classes.
+    """
+    torch.manual_seed(0)
+    network = DetectionModel(config, nc=len(names), verbose=False)
+    if start_classes:
+        network.load(DetectionModel(config, nc=start_classes, verbose=False), verbose=False)
+    awake(network, 64, 96, scale=1 / 255)
+    network.names, network.args = dict(enumerate(names)), DEFAULT_CFG
+    saved = {"model": None, "ema": network.half(), "train_args": {"imgsz": 90, "data": path}, "fitness": np.float64(1)}
+    torch.save(saved, path)
+    return network.float()

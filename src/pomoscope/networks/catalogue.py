@@ -1,5 +1,6 @@
-"""The table of architectures, readable without torch. A row is all that one needs to be trained, exported and tested."""
+"""The table of architectures, readable without torch. A row is enough to be trained, exported and tested."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import combinations
 from typing import Literal, NamedTuple
@@ -86,11 +87,13 @@ VARIANTS: dict[str, Variant] = {
 }
 
 
-def find_variant(arch: str) -> Variant:
+def find_variant(arch: str, *, others: Sequence[str] = ()) -> Variant:
+    """`others` are further names to suggest for a misspelt one."""
     if arch in VARIANTS:
         return VARIANTS[arch]
     if "frcam" in arch.lower():
         raise PomoscopeError(f"{arch}: FRCAM is left out, because we could not tell which module the IIA paper means.")
-    close = get_close_matches(arch.lower(), VARIANTS)
+    close = get_close_matches(arch.lower(), [*VARIANTS, *others])
     hint = f" Did you mean {' or '.join(close)}?" if close else ""
-    raise PomoscopeError(f"{arch}: no such architecture.{hint} `pomoscope models` lists them.")
+    kind = "model or architecture" if others else "architecture"
+    raise PomoscopeError(f"{arch}: no such {kind}.{hint} `pomoscope models` lists them.")

@@ -57,6 +57,7 @@ def export_graph(
         )
     model = onnx.load_from_string(traced.getvalue())
     _fold_input_scale(model.graph)
+    _drop_unused(model.graph)
     if halve:
         _halve_weights(model.graph)
     helper.strip_doc_string(model)
@@ -101,14 +102,19 @@ def _fold_input_scale(graph: onnx.GraphProto) -> None:
         graph.node.insert(0, helper.make_node("Sub", ["images", "images.mean"], ["images.centred"]))
 
 
+def _drop_unused(graph: onnx.GraphProto) -> None:
+    used = {name for node in graph.node for name in node.input} | {output.name for output in graph.output}
+    for tensor in [tensor for tensor in graph.initializer if tensor.name not in used]:
+        graph.initializer.remove(tensor)
+    for node in [node for node in graph.node if used.isdisjoint(node.output)]:
+        graph.node.remove(node)
+
+
 def _halve_weights(graph: onnx.GraphProto) -> None:
-    """Store large weights in f16 behind a cast, which runtimes fold as they load. Unused weights go."""
-    used = {name for node in graph.node for name in node.input}
+    """Store large weights in f16 behind a cast, which runtimes fold as they load."""
     kernels = {node.input[1] for node in graph.node if node.op_type in ("Conv", "ConvTranspose", "MatMul", "Gemm")}
-    for tensor in list(graph.initializer):
+    for tensor in graph.initializer:
         name, value = tensor.name, numpy_helper.to_array(tensor)
-        if name not in used:
-            graph.initializer.remove(tensor)
-        elif name in kernels and value.size >= MIN_HALVED_SIZE and np.abs(value).max() < np.finfo(np.float16).max:
+        if name in kernels and value.size >= MIN_HALVED_SIZE and np.abs(value).max() < np.finfo(np.float16).max:
             tensor.CopyFrom(numpy_helper.from_array(value.astype(np.float16), f"{name}.f16"))
             graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import replacing
-from pomoscope.offline import silence_libraries
+from pomoscope.training.stock_checkpoint import read_checkpoint
 
 WEIGHTS_VERSION = "1"
 
@@ -34,37 +33,13 @@ def load_matching(module: nn.Module, path: Path) -> float:
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
     if path.suffix.lower() == ".pt":
-        return read_checkpoint(path).state_dict()
-    _require_file(path)
+        return read_checkpoint(path).tensors
+    if not path.is_file():
+        raise PomoscopeError(f"{path}: no such file. Weights are never downloaded; give a file that you have.")
     try:
-        return load_file(path)
+        with safe_open(path, "pt") as stored:
+            if (stored.metadata() or {}).get("format_version", WEIGHTS_VERSION) != WEIGHTS_VERSION:
+                raise PomoscopeError(f"{path}: written by a newer Pomoscope. Upgrade to use it.")
+            return {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118 (not a dict)
     except SafetensorError as error:
         raise PomoscopeError(f"{path}: not a safetensors file ({error}). Copy it again.") from error
-
-
-def read_checkpoint(path: Path) -> nn.Module:
-    """The network in an Ultralytics checkpoint. Only that library's classes and PyTorch's may be named in it."""
-    _require_file(path)
-    silence_libraries()
-    # Its public loader takes paths for download names, and deletes a file that it finds corrupt.
-    from ultralytics.nn.tasks import _SafeLoad
-
-    try:
-        with _SafeLoad.loading(path):
-            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    except OSError:
-        raise
-    except Exception as error:  # an unpickler fed foreign bytes can raise anything
-        raise PomoscopeError(
-            f"{path}: not a stock Ultralytics checkpoint. It is damaged, or holds code or custom classes, which are "
-            "never loaded. Copy it again, or use a checkpoint saved by an unmodified Ultralytics."
-        ) from error
-    network = checkpoint.get("ema") or checkpoint.get("model") if isinstance(checkpoint, dict) else None
-    if not isinstance(network, nn.Module):
-        raise PomoscopeError(f"{path}: holds no network. Give the best.pt or last.pt that Ultralytics wrote.")
-    return network
-
-
-def _require_file(path: Path) -> None:
-    if not path.is_file():
-        raise PomoscopeError(f"{path}: no such file. Weights are never downloaded; give the path of a file you have.")

@@ -1,0 +1,85 @@
+"""INT8 convolutions for a detector's graph, calibrated by NNCF. The graph stays ONNX, so the runtime needs nothing."""
+
+import logging
+import random
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from pomoscope.card import graph_path
+from pomoscope.files import replacing
+from pomoscope.offline import silence_telemetry
+from pomoscope.pipeline.analyser import Analyser
+
+CALIBRATION_INPUTS = 200
+# Quantisers may move through these, so that convolutions hand INT8 straight to each other.
+MOVING = {"Concat", "Split", "Slice", "MaxPool", "Resize", "Relu", "Identity"}
+# Gates, sampling offsets and the outputs are cheap and sensitive.
+GATES = ("/inner/", "/outer/", "/offset/")
+
+
+def quantise_detector(folder: Path, photos: Sequence[Path]) -> None:
+    """Replace the folder's detector graph with one calibrated on the photos."""
+    silence_telemetry()
+    import nncf
+
+    inputs = _network_inputs(Analyser(folder), photos)
+    path = graph_path(folder, "detector")
+    model = onnx.load_from_string(path.read_bytes())
+    _widen_weights(model.graph)
+    nncf.set_log_level(logging.ERROR)
+    with redirect_stdout(StringIO()):  # its progress bars have no switch
+        model = nncf.quantize(
+            model,
+            nncf.Dataset(inputs, lambda image: {"images": image.transpose(0, 3, 1, 2).astype(np.float32)}),
+            preset=nncf.QuantizationPreset.MIXED,
+            subset_size=len(inputs),
+            ignored_scope=nncf.IgnoredScope(names=_kept_in_float(model.graph), validate=False),
+        )
+    with replacing(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())
+
+
+def _network_inputs(analyser: Analyser, photos: Sequence[Path]) -> list[np.ndarray]:
+    """What the pipeline really feeds the detector: one input a photo, and of a tiled photo one tile."""
+    chance, backend = random.Random(0), analyser.detector.backend
+    fed: list[np.ndarray] = []
+
+    def recording(images: np.ndarray) -> list[np.ndarray]:
+        fed.append(np.array(images))
+        return backend(images)
+
+    analyser.detector.backend = recording
+    inputs = []
+    for photo in chance.sample(list(photos), min(len(photos), CALIBRATION_INPUTS)):
+        analyser(photo, confidence=1)
+        inputs.append(chance.choice(fed))
+        fed.clear()
+    return inputs
+
+
+def _widen_weights(graph: onnx.GraphProto) -> None:
+    """Undo the f16 storage: NNCF knows a kernel only when it is a plain f32 constant."""
+    stored = {tensor.name: tensor for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.FLOAT16}
+    for node in list(graph.node):
+        if node.op_type == "Cast" and (tensor := stored.get(node.input[0])):
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float32), node.output[0]))
+            graph.node.remove(node)
+
+
+def _kept_in_float(graph: onnx.GraphProto) -> list[str]:
+    """All but the convolutions that feed other convolutions, and the steps that only move values."""
+    feeding: set[str] = set()
+    kept = []
+    for node in reversed(graph.node):
+        inner = not feeding.isdisjoint(node.output)
+        if inner or node.op_type == "Conv":
+            feeding.update(node.input)
+        if not inner or node.op_type not in {"Conv", *MOVING} or any(gate in node.name for gate in GATES):
+            kept.append(node.name)
+    return kept

@@ -1,0 +1,89 @@
+import json
+import os
+import struct
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support.networks import stock_checkpoint
+from torch import nn
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.networks.size import count_parameters
+from pomoscope.networks.variants import build
+from pomoscope.training.weights import load_matching, read_tensors, save_weights
+
+
+def small():
+    return nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4)).to(memory_format=torch.channels_last)
+
+
+def test_round_trip_halves_kernels_but_not_variances(tmp_path):
+    first, second = small(), small()
+    first[1].running_var.fill_(1e6)
+    save_weights(first, tmp_path / "w.safetensors")
+    assert load_matching(second, tmp_path / "w.safetensors") == 1
+    assert torch.equal(second[0].weight, first[0].weight.half().float())
+    assert torch.equal(second[1].running_var, first[1].running_var)
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_stored_format(tmp_path, version):
+    entries = {"__metadata__": {"format_version": version}, "w": {"dtype": "F16", "shape": [1], "data_offsets": [0, 2]}}
+    header = json.dumps(entries).encode()
+    (path := tmp_path / "w.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + struct.pack("<e", 1.5))
+    if version == "1":
+        assert read_tensors(path)["w"].item() == 1.5
+    else:
+        with pytest.raises(PomoscopeError, match="newer"):
+            read_tensors(path)
+
+
+def test_coco_sized_checkpoint_fills_a_variant_without_widening_its_head(tmp_path):
+    stock = stock_checkpoint(tmp_path / "yolo11n.pt", names=[f"class {index}" for index in range(80)])
+    network = build("dtf-yolo11n", 4)
+    assert 0.9 < load_matching(network, tmp_path / "yolo11n.pt") < 0.97
+    assert count_parameters(network) == 2_471_264
+    assert torch.equal(network.model[22].cv2.conv.weight, stock.model[22].cv2.conv.weight)
+
+
+class MakesFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_pickled_code_is_refused_and_never_runs(tmp_path):
+    torch.save({"model": MakesFolder(tmp_path / "marker")}, tmp_path / "bad.pt")
+    with pytest.raises(PomoscopeError, match=r"holds code.*mkdir"):
+        read_tensors(tmp_path / "bad.pt")
+    assert not (tmp_path / "marker").exists()
+
+
+def test_a_module_that_holds_itself_is_refused(tmp_path):
+    network = nn.Sequential()
+    network._modules["again"] = network
+    torch.save({"model": network}, tmp_path / "loop.pt")
+    with pytest.raises(PomoscopeError, match="damaged"):
+        read_tensors(tmp_path / "loop.pt")
+
+
+@pytest.mark.parametrize("name", ["yolo11n.pt", "w.safetensors"])
+def test_missing_files_are_not_downloaded(tmp_path, name):
+    with pytest.raises(PomoscopeError, match="no such file"):
+        read_tensors(tmp_path / name)
+
+
+@pytest.mark.parametrize("suffix", [".pt", ".safetensors"])
+@given(share=st.floats(0, 0.95), noise=st.binary(max_size=20))
+def test_cut_off_files_are_refused_and_kept(tmp_path_factory, suffix, share, noise):
+    path = tmp_path_factory.getbasetemp() / f"cut{suffix}"
+    torch.save({"model": small()}, path) if suffix == ".pt" else save_weights(small(), path)
+    damaged = path.read_bytes()[: int(share * path.stat().st_size)] + noise
+    path.write_bytes(damaged)
+    with pytest.raises(PomoscopeError, match=f"cut{suffix}"):
+        read_tensors(path)
+    assert path.read_bytes() == damaged
