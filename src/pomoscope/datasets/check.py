@@ -10,6 +10,7 @@ from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.faults import Place, raise_on_faults
 from pomoscope.datasets.read import inspect_dataset
 from pomoscope.datasets.reading import Reading
+from pomoscope.media.photos import photo_orientation
 from pomoscope.records import Progress
 
 logger = logging.getLogger(__name__)
@@ -18,13 +19,19 @@ RESPLIT = "Remove one, or split again with `pomoscope data split`"
 
 def check_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
     """Read a dataset that is fit to train on. Any fault raises PomoscopeError."""
-    reading = inspect_dataset(path)
+    return checked_reading(path, progress).dataset()
+
+
+def checked_reading(
+    path: str | Path, progress: Progress | None = None, photo_list: str | Path | None = None
+) -> Reading:
+    reading = inspect_dataset(path, photo_list=photo_list)
     raise_on_faults(path, reading.faults)  # before the slow part
     check_photos(reading, progress)
     raise_on_faults(path, reading.faults)
     if reading.faults:
         logger.warning("%s: `pomoscope data check` has %d warning(s).", path, len(reading.faults))
-    return reading.dataset()
+    return reading
 
 
 def check_photos(reading: Reading, progress: Progress | None = None) -> None:
@@ -46,6 +53,18 @@ def check_photos(reading: Reading, progress: Progress | None = None) -> None:
         cause = f"this {sample.split} photo shares the group {sample.group} with {other.name} in {other.split}"
         reading.report("group_across_splits", Place(sample.path), cause, RESPLIT)
     _check_splits(reading, samples)
+    _check_turned(reading, [s for index, s in enumerate(samples) if s.labels and index not in likeness.errors])
+
+
+def _check_turned(reading: Reading, samples: Sequence[Sample]) -> None:
+    """A stated size gives away labels drawn before a quarter turn. Otherwise only a person can tell."""
+    for sample in samples:
+        orientation = photo_orientation(sample.path)
+        sized = reading.format != "yolo" and orientation >= 5 and sample.width != sample.height
+        if orientation != 1 and not sized:
+            cause = f"EXIF turns this photo (orientation {orientation}), and its boxes are taken as drawn upright"
+            remedy = "Check that your labelling tool showed it upright"
+            reading.report("maybe_rotated", Place(sample.path), cause, remedy, warning=True)
 
 
 def _crossing(samples: Sequence[Sample], keys: Sequence[Hashable]) -> Iterator[tuple[Sample, Sample]]:

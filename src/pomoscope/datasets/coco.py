@@ -14,8 +14,8 @@ from pomoscope.datasets.categories import describe, name_key
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.description import Meaning
 from pomoscope.datasets.faults import Place
-from pomoscope.datasets.folder import SPLIT_NAMES, read_bytes
-from pomoscope.datasets.outlines import Segmentation, as_rings, merged, organ_of
+from pomoscope.datasets.folder import SPLIT_NAMES, read_bytes, read_text
+from pomoscope.datasets.outlines import Segmentation, as_rings, as_segmentation, merged, organ_of
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, Rings, Scale, Unit
@@ -71,7 +71,7 @@ class Document(Struct, omit_defaults=True, kw_only=True):
 
 def load_json(path: Path) -> Any:
     try:
-        return json.loads(read_bytes(path, MAX_BYTES))
+        return json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise PomoscopeError(f"{path}: broken JSON ({error}). Export it again, as UTF-8.") from error
 
@@ -164,15 +164,15 @@ def _find_photo(reading: Reading, path: Path, image: Image, place: Place) -> Pat
     for base in (f"images/{subset}", subset, path.parent, ".", "images", path.parent / "images"):
         if (photo := folder.inside(folder.root / base, image.file_name)) and os.path.isfile(photo):  # noqa: PTH113
             return photo
+    if reading.labels_only:
+        absent = folder.inside(folder.root, image.file_name)
+        return absent if absent and absent != folder.root else folder.root / f"image-{len(reading.samples) + 1}"
     # Label Studio and others keep the path that the photo had on their server.
     name = PurePosixPath(image.file_name.replace("\\", "/"))
     photos = folder.photos_by_stem.get(name.stem.casefold(), [])
     photos = [photo for photo in photos if photo.name.casefold() == name.name.casefold()]
     if len(photos) == 1:
         return photos[0]
-    if reading.labels_only:
-        absent = folder.inside(folder.root, image.file_name)
-        return absent if absent and absent != folder.root else folder.root / f"image-{len(reading.samples) + 1}"
     if photos:
         reading.report_clash(place, photos)
     else:
@@ -282,14 +282,14 @@ def write_coco(dataset: Dataset, out: Path) -> dict[str, str]:
         for crowd, labels in enumerate((sample.labels, sample.crowds)):
             for label in labels:
                 count += 1
-                documents[subset].annotations.append(_annotation(label, count, number, crowd))
+                documents[subset].annotations.append(_annotation(sample, label, count, number, crowd))
     (out / "annotations").mkdir()
     for subset, document in documents.items():
         (out / "annotations" / f"instances_{subset}.json").write_bytes(msgspec.json.encode(document))
     return {}
 
 
-def _annotation(label: Label, number: int, image: int, crowd: int) -> Annotation:
+def _annotation(sample: Sample, label: Label, number: int, image: int, crowd: int) -> Annotation:
     x0, y0, x1, y1 = label.box
     return Annotation(
         id=number,
@@ -298,7 +298,7 @@ def _annotation(label: Label, number: int, image: int, crowd: int) -> Annotation
         bbox=[x0, y0, round(x1 - x0, 9), round(y1 - y0, 9)],
         area=label.area or _box_area(label.box),
         iscrowd=crowd,
-        segmentation=label.outline or [],
+        segmentation=as_segmentation(label.outline or [], sample),
         lesions=label.lesions,
         second_category_id=None if label.second_category is None else label.second_category + 1,
         area_pct=label.area_pct,

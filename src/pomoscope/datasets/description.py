@@ -7,6 +7,7 @@ import msgspec
 import yaml
 from msgspec import Struct
 
+from pomoscope.datasets.categories import name_key
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.folder import read_text
 from pomoscope.errors import PomoscopeError
@@ -56,7 +57,8 @@ class TextLoader(yaml.BaseLoader):
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
             raise yaml.MarkedYAMLError(problem="a key is given twice", problem_mark=node.start_mark)
-        return {key: value for key, value in mapping.items() if value not in ("", "~", "null")}
+        blank = {key.value for key, value in node.value if value.value in ("", "~", "null") and not value.style}
+        return {key: value for key, value in mapping.items() if key not in blank}
 
 
 def read_description(path: Path) -> Description:
@@ -70,6 +72,9 @@ def read_description(path: Path) -> Description:
         raise PomoscopeError(f"{path}: the numbers under `names` have a gap. Number the classes 0, 1, 2 and so on.")
     if found.class_names and found.nc not in (None, len(found.class_names)):
         raise PomoscopeError(f"{path}: `nc` is {found.nc}, but there are {len(found.class_names)} names. Correct one.")
+    keys = set(map(name_key, found.class_names))
+    if strays := [name for name in found.classes if name_key(name) not in keys]:
+        raise PomoscopeError(f"{path}: {strays[0]} under `classes` is not among the `names`. Correct its spelling.")
     return found
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from pomoscope.datasets.coco import load_json
 from pomoscope.datasets.dataset import Dataset, Label
 from pomoscope.datasets.faults import Place
-from pomoscope.datasets.reading import Reading
+from pomoscope.datasets.reading import Reading, box_distance
 from pomoscope.errors import PomoscopeError
 
 DETAILS_FILE = "details.json"
@@ -63,8 +63,8 @@ def read_details(reading: Reading) -> None:
             msgspec.structs.replace(c, category=now[c.category]) for c in photo.crowds if c.category in now
         ]
         for kept in photo.labels:
-            label = min(sample.labels, key=lambda label: _distance(label, kept), default=None)
-            if label is None or _distance(label, kept) > MOVED_PX:
+            label = min(sample.labels, key=lambda label: box_distance(label, kept), default=None)
+            if label is None or box_distance(label, kept) > MOVED_PX:
                 place, cause = Place(path, item=sample.name), "a box has changed, so its outline and area are not used"
                 reading.report("stale_details", place, cause, "Edit outlines in the COCO format", warning=True)
                 continue
@@ -73,7 +73,3 @@ def read_details(reading: Reading) -> None:
             if now.get(kept.category) == label.category:  # else the diagnosis was corrected
                 label.lesions, label.area_pct = kept.lesions, kept.area_pct
                 label.second_category = None if kept.second_category is None else now.get(kept.second_category)
-
-
-def _distance(a: Label, b: Label) -> float:
-    return max(abs(first - second) for first, second in zip(a.box, b.box, strict=True))

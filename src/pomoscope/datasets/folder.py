@@ -1,11 +1,10 @@
 """The files under a dataset's folder. Nothing that a dataset says can lead out of it."""
 
+import json
 import os
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from pomoscope.datasets.dataset import Split
 from pomoscope.errors import PomoscopeError
@@ -23,17 +22,21 @@ def read_bytes(path: Path, limit: int = MAX_LABEL_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_LABEL_BYTES) -> str:
-    text = from_bytes(
-        read_bytes(path, limit), threshold=1, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]
-    ).best()
-    if text is None:
-        raise PomoscopeError(f"{path}: not text. Save it as UTF-8.")
-    return str(text)
+    """UTF-8 or UTF-16. Older encodings are refused: a guess from a few class names garbles them without a word."""
+    content = read_bytes(path, limit)
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise PomoscopeError(f"{path}: not UTF-8 text. Open it in a text editor and save it as UTF-8.") from error
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that hold something, each with its number."""
     return [(number, line.strip()) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip()]
+
+
+def named_split(folder: str) -> Split | None:
+    return SPLIT_NAMES.get(folder.lower().rstrip("0123456789"))  # COCO has val2017
 
 
 def absolute(path: str | Path) -> Path:
@@ -74,7 +77,7 @@ class Folder:
     def split_of(self, path: Path) -> Split | None:
         """The split that a file's folders name."""
         parts = path.relative_to(self.root).parent.parts
-        return next((split for part in parts if (split := SPLIT_NAMES.get(part.lower().rstrip("0123456789")))), None)
+        return next((split for part in parts if (split := named_split(part))), None)
 
 
 def check_outside(out: str | Path, dataset: str | Path) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.datasets.dataset import Label, Sample
-from pomoscope.media.masks import to_rings
+from pomoscope.media.masks import fill_rings, to_rings
 from pomoscope.media.photos import MAX_PIXELS
 from pomoscope.records import Rings
 
@@ -28,13 +28,25 @@ def as_rings(segmentation: Segmentation, sample: Sample) -> Rings | None:
             return to_rings(
                 np.ascontiguousarray(mask.decode({"size": list(segmentation.size), "counts": segmentation.counts}))
             )
-        except OverflowError as error:
+        except (OverflowError, TypeError) as error:
             raise ValueError("its mask has a run of impossible length") from error
     reach = 2 * max(sample.width, sample.height)
     for ring in segmentation or ():
         if len(ring) % 2 or not all(-reach <= value <= reach for value in ring):
             raise ValueError("its polygon is not pairs of x and y in the photo")
     return segmentation and [ring for ring in segmentation if ring]
+
+
+def as_segmentation(rings: Rings, sample: Sample) -> Segmentation:
+    """Polygons, unless these are a mask's rings with holes or specks, which COCO's polygons cannot hold."""
+    awkward = len(rings) > 1 or any(len(ring) < 6 for ring in rings)
+    if awkward and all(value % 1 == 0.5 for ring in rings for value in ring):
+        from hotcoco import mask
+
+        filled = fill_rings(rings, (sample.height, sample.width))
+        if to_rings(filled) == rings:
+            return RunLengths((sample.height, sample.width), mask.encode(np.asfortranarray(filled))["counts"].decode())
+    return rings
 
 
 def organ_of(lesion: Rings, labels: list[Label]) -> Label | None:

@@ -15,10 +15,11 @@ from pomoscope.datasets.faults import Fault, Place
 from pomoscope.datasets.folder import Folder
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import photo_size
-from pomoscope.records import HEALTHY, Box, Category
+from pomoscope.records import HEALTHY, Category
 
 # How far, as a share of the photo, a box may pass the edge and simply be clipped. Drawing tools overshoot a little.
 EDGE_TOLERANCE = 0.02
+NEAR = (-0.5, 0.5)
 
 
 class Reading:
@@ -39,7 +40,7 @@ class Reading:
         self.image_ids: dict[str, int | str] = {}
         self.category_ids: dict[str, dict[int | str, int]] = {}
         self._indices: dict[str, int] = {}
-        self._boxes: dict[str, dict[Box, int]] = defaultdict(dict)
+        self._corners: dict[tuple[str, int, int], list[Label]] = defaultdict(list)
         for name in description.class_names:
             self.category(name)
 
@@ -74,7 +75,8 @@ class Reading:
     def add_photo(self, path: Path, place: Place, stated_size: tuple[int, int] | None = None) -> Sample | None:
         """None when the photo cannot be used, which is then a fault."""
         if path in self.samples:
-            self.report("listed_twice", place, f"{self.folder.name(path)} is listed twice", "Keep one of the two")
+            remedy = "List it once. If `val` merely repeats `train`, delete it and use `pomoscope data split`"
+            self.report("listed_twice", place, f"{self.folder.name(path)} is listed twice", remedy)
             return None
         size = stated_size if self.labels_only else None
         if size is None:
@@ -107,17 +109,29 @@ class Reading:
             label.box = (max(x0, 0.0), max(y0, 0.0), min(x1, float(sample.width)), min(y1, float(sample.height)))
         if label.box[2] <= label.box[0] or label.box[3] <= label.box[1]:
             return self.report("empty_box", place, "the box has no area", "Delete it or draw it again")
-        earlier = self._boxes[sample.name].get(label.box)
-        self._boxes[sample.name][label.box] = label.category
-        if earlier == label.category:
+        twin = self._twin(sample, label)
+        if twin and (twin.category, twin.box) == (label.category, label.box):
             self.report("repeated", place, "the same box is given twice", "Delete one", warning=True)
             if not self.labels_only:
                 return None
-        elif earlier is not None:
-            cause = f"one box has two classes, {self.names[earlier]} and {self.names[label.category]}"
+        elif twin and twin.category != label.category:
+            cause = f"one box has two classes, {self.names[twin.category]} and {self.names[label.category]}"
             remedy = "Keep one (in COCO, `second_category_id` holds a second disease)"
             self.report("two_classes", place, cause, remedy, warning=self.labels_only)
         return sample.labels.append(label)
+
+    def _twin(self, sample: Sample, label: Label) -> Label | None:
+        """An earlier label with the same box, or one within half a pixel. Indexed, as photos can be dense."""
+        x, y = (round(value / 16) for value in label.box[:2])
+        cells = {
+            (sample.name, round((label.box[0] + dx) / 16), round((label.box[1] + dy) / 16))
+            for dx in NEAR
+            for dy in NEAR
+        }
+        earlier = (other for cell in cells for other in self._corners.get(cell, ())[-50:])
+        twin = next((other for other in earlier if box_distance(other, label) <= NEAR[1]), None)
+        self._corners[sample.name, x, y].append(label)
+        return twin
 
     def report_unlabelled(self, photo: Path, ending: str) -> None:
         if self.description.missing_labels == "fault":
@@ -134,6 +148,10 @@ class Reading:
         names = " and ".join(map(self.folder.name, photos[:3]))
         self.report("name_clash", place, f"the labels could belong to {names}", "Rename the photos and their labels")
 
+    def in_id_order(self, samples: list[Sample]) -> list[Sample]:
+        """COCO's evaluator ranks equal scores by image id."""
+        return sorted(samples, key=lambda sample: (isinstance(key := self.image_ids.get(sample.name, 0), str), key))
+
     def dataset(self) -> Dataset:
         categories, scale = describe_all(self.names)
         categories = [_with_meaning(found, self.meanings.get(name_key(found.name))) for found in categories]
@@ -149,6 +167,10 @@ class Reading:
                 )
         samples = list(self.samples.values())
         return Dataset(root=self.folder.root, categories=categories, samples=samples, unit=self.unit, scale=scale)
+
+
+def box_distance(a: Label, b: Label) -> float:
+    return max(abs(first - second) for first, second in zip(a.box, b.box, strict=True))
 
 
 def _with_meaning(category: Category, meaning: Meaning | None) -> Category:

@@ -1,5 +1,6 @@
 """Pascal VOC, as LabelImg and CVAT write it: an XML file for each photo."""
 
+from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -12,6 +13,7 @@ from pomoscope.errors import PomoscopeError
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 KIND_FOLDERS = {"annotations", "jpegimages", "images", "labels", "xml", "xmls"}
+MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
 LINE = " line"  # no XML attribute can have this name
 
 
@@ -27,17 +29,20 @@ def read_voc(reading: Reading) -> None:
         for name in sorted(found - {""}):
             reading.category(name)
     splits = _image_sets(reading)
+    by_key = defaultdict(list)
+    photos = [path for path in folder.photos if not MASK_FOLDERS & set(folder.name(path).split("/"))]
+    for file in photos:
+        by_key[_key(reading, file)].append(file)
     for path, document in documents.items():
         if document.tag != "annotation":
             cause = f"not Pascal VOC (it starts with <{document.tag}>)"
             reading.report("unreadable", Place(path), cause, "Export as Pascal VOC, or remove the file")
-        elif photo := _photo_of(reading, path, _text(document, "filename")):
+        elif photo := _photo_of(reading, path, _text(document, "filename"), by_key[_key(reading, path)]):
             with reading.trying(path):
                 _read_document(reading, document, path, photo, closed)
     stems = {path.stem.casefold() for path in folder.ending(".xml")}
-    for photo in folder.photos:
-        is_mask = any(part.startswith("Segmentation") for part in photo.relative_to(folder.root).parent.parts)
-        if photo in reading.samples or is_mask or (photo.stem.casefold() in stems and reading.faults):
+    for photo in photos:
+        if photo in reading.samples or (photo.stem.casefold() in stems and reading.faults):
             continue
         reading.report_unlabelled(photo, ".xml")
         reading.add_photo(photo, Place(photo))
@@ -82,13 +87,11 @@ def _key(reading: Reading, path: Path) -> str:
     return "/".join(part for part in parts if part not in KIND_FOLDERS)
 
 
-def _photo_of(reading: Reading, path: Path, filename: str) -> Path | None:
+def _photo_of(reading: Reading, path: Path, filename: str, namesakes: list[Path]) -> Path | None:
     """By the XML file's own name, as LabelImg does: <filename> goes stale when photos are renamed."""
     by_stem = reading.folder.photos_by_stem
     named = PurePosixPath(filename.replace("\\", "/"))
-    photos = by_stem.get(path.stem.casefold()) or by_stem.get(named.stem.casefold(), [])
-    if len(photos) > 1:
-        photos = [photo for photo in photos if _key(reading, photo) == _key(reading, path)] or photos
+    photos = namesakes or by_stem.get(path.stem.casefold()) or by_stem.get(named.stem.casefold(), [])
     if not photos:
         reading.report_orphan(Place(path))
     elif len(photos) > 1:

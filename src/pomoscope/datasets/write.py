@@ -11,8 +11,8 @@ from pomoscope.datasets.coco import write_coco
 from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.description import Format, write_description
 from pomoscope.datasets.details import write_details
-from pomoscope.datasets.folder import SPLIT_NAMES, absolute
-from pomoscope.datasets.voc import write_voc
+from pomoscope.datasets.folder import absolute, named_split
+from pomoscope.datasets.voc import KIND_FOLDERS, write_voc
 from pomoscope.datasets.yolo import NOT_LABELS, write_yolo
 from pomoscope.errors import PomoscopeError
 
@@ -22,7 +22,7 @@ WRITERS: dict[Format, Callable[[Dataset, Path], dict[str, str]]] = {
     "coco": write_coco,
 }
 # Folders that belong to a layout, not to the user's own ordering of the photos.
-LAYOUT_FOLDERS = {"images", "jpegimages", "default", "/", "..", *SPLIT_NAMES}
+LAYOUT_FOLDERS = {*KIND_FOLDERS, "default", "/"}
 
 
 def write_dataset(dataset: Dataset, out: str | Path, format: Format) -> Path:
@@ -60,8 +60,9 @@ def _renamed(samples: list[Sample], format: Format) -> list[Sample]:
     renamed = []
     for sample in samples:
         name = PurePosixPath(sample.name.replace("\\", "/").replace(":", "_"))
-        folders = [part.lstrip(".") for part in name.parent.parts if part.lower() not in LAYOUT_FOLDERS]
-        stem = first = "/".join([*filter(None, folders), name.stem.lstrip(".") or "photo"])
+        parts = [part.lstrip(". ") for part in name.parent.parts]
+        folders = [part for part in parts if part.lower() not in LAYOUT_FOLDERS and not named_split(part)]
+        stem = first = "/".join([*filter(None, folders), name.stem.lstrip(". ").rstrip() or "photo"])
         count = 1
         while stem.casefold() in taken or (NOT_LABELS.fullmatch(stem.rpartition("/")[2].lower()) and count == 1):
             count += 1

@@ -43,7 +43,8 @@ def read_yolo(reading: Reading) -> None:
     claimed = {key for photo in folder.photos for key in _label_keys(folder, photo)}
     label_folders = {files[key].parent for key in owners}
     for key, path in files.items():
-        if key not in claimed and path.parent in label_folders and not NOT_LABELS.fullmatch(path.stem.lower()):
+        among_labels = path.parent in label_folders or "labels" in folder.name(path.parent).lower().split("/")
+        if key not in claimed and among_labels and not NOT_LABELS.fullmatch(path.stem.lower()):
             reading.report_orphan(Place(path))
 
 
@@ -91,7 +92,7 @@ def _listed_photos(reading: Reading) -> list[tuple[Path, Split | None]]:
     photos: list[tuple[Path, Split | None]] = []
     for key, written in ((key, written) for key, values in entries.items() for written in values):
         # Labelling tools export everything as `train`; that is a dataset not yet split.
-        split = SPLIT_NAMES.get(key) if len(entries) > 1 else None
+        split = None if list(entries) == ["train"] else SPLIT_NAMES.get(key)
         place = _resolve(folder, description.path, written)
         if place is None:
             cause = f"`{key}: {written}` is not found inside this folder"

@@ -32,12 +32,15 @@ def resampled_weights(groups: Sequence[Hashable], resamples: int = RESAMPLES, se
 
 
 def estimate(value: float | None, draws: Sequence[float | None] | np.ndarray) -> Estimate:
-    """The percentile interval of the resamples in which the figure exists, if at least half have it."""
+    """The percentile interval of the resamples in which the figure exists, if at least half have it.
+
+    When all resamples agree, as when every leaf was found, there is no interval: one of no width would claim certainty.
+    """
     if value is None or np.isnan(value):
         return Estimate(None)
     known = np.array(draws, float)
     known = known[~np.isnan(known)]
-    if not len(known) or 2 * len(known) < len(draws):
+    if not len(known) or 2 * len(known) < len(draws) or not np.ptp(known):
         return Estimate(float(value))
     return Estimate(float(value), *np.percentile(known, [2.5, 97.5]).tolist())
 

@@ -17,6 +17,7 @@ from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.classes import Alignment
 from pomoscope.files import replacing
+from pomoscope.pipeline.batch import in_order
 from pomoscope.records import Category, Finding, Progress
 from pomoscope.runtime.boxes import Detections
 
@@ -68,14 +69,11 @@ def predict(
         return at_confidence(ranked, analyser.confidence)
 
     predictions = []
-    pool = ThreadPoolExecutor(analyser.streams)
-    try:
-        for prediction in pool.map(predict_one, samples):
+    with ThreadPoolExecutor(analyser.streams) as pool:
+        for prediction in in_order(predict_one, samples, pool, 2 * analyser.streams):
             predictions.append(prediction)
             if progress:
                 progress(len(predictions), len(samples))
-    finally:
-        pool.shutdown(cancel_futures=True)
     return predictions
 
 
@@ -130,9 +128,9 @@ def _image_id(reading: Reading, sample: Sample) -> Id:
 def _photo_keys(reading: Reading, samples: Sequence[Sample]) -> dict[Id | None, list[Sample]]:
     keys = defaultdict(list)
     for sample in samples:
-        for key in {_image_id(reading, sample), sample.name, sample.path.name}:
+        for key in {_image_id(reading, sample), sample.path.name}:
             keys[key].append(sample)
-    return dict(keys)
+    return {**keys, **{sample.name: [sample] for sample in samples}}
 
 
 def write_predictions(
@@ -149,10 +147,10 @@ def write_predictions(
         ids = {reading.names[index]: key for key, index in reading.category_ids.get(sample.name, counted).items()}
         found, image = prediction.ranked, _image_id(reading, sample)
         for (x0, y0, x1, y1), score, index in zip(found.boxes.tolist(), found.scores, found.categories, strict=True):
-            if (key := ids.get(categories[index].name)) is not None:
+            if (name := categories[index].name) in ids:
                 bbox = (x0, y0, round(x1 - x0, 3), round(y1 - y0, 3))
-                rows.append(
-                    ResultRow(image_id=image, file_name=sample.name, category_id=key, bbox=bbox, score=float(score))
-                )
+                row = ResultRow(image_id=image, category_id=ids[name], bbox=bbox, score=float(score))
+                row.file_name, row.category_name = sample.name, name
+                rows.append(row)
     with replacing(path) as scratch:
         scratch.write_bytes(msgspec.json.encode(rows))

@@ -1,7 +1,9 @@
 """Every figure of one evaluation, from labels and predictions."""
 
+import hashlib
 from collections.abc import Hashable, Sequence
 
+import msgspec
 from msgspec import Struct
 
 from pomoscope.datasets.counts import SIZES
@@ -83,6 +85,10 @@ def scored_split(dataset: Dataset, split: str | None, notes: list[str]) -> tuple
     if not any(sample.labels for sample in samples):
         raise PomoscopeError(f"{dataset.root}: the {split} photos have no labels to score against. Add labels.")
     return split, samples
+
+
+def labels_checksum(samples: Sequence[Sample]) -> str:
+    return hashlib.sha256(msgspec.json.encode([(sample.name, sample.labels) for sample in samples])).hexdigest()
 
 
 def grouped(samples: Sequence[Sample]) -> tuple[str, list[Hashable]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.faults import raise_on_faults
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import inspect_dataset
@@ -17,7 +17,7 @@ from pomoscope.evaluation.average_precision import DEFAULT_CONFIDENCE, best_conf
 from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
-from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, scored_split, summarise
+from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
 from pomoscope.files import write_json
 from pomoscope.records import Progress
 
@@ -53,8 +53,7 @@ def evaluate(
     raise_on_faults(dataset, reading.faults)
     data, notes = reading.dataset(), list[str]()
     split, samples = scored_split(data, split, notes)
-    # COCO ranks equal scores by image id.
-    samples.sort(key=lambda sample: (isinstance(key := reading.image_ids.get(sample.name, 0), str), key))
+    samples = reading.in_id_order(samples)
     grouping, groups = grouped(samples)
     trial = Trial(samples=samples, predictions=[], categories=data.categories, groups=groups, scale=data.scale)
     run, source = None, "as asked"
@@ -80,7 +79,7 @@ def evaluate(
         name, checksum = path.name, hashlib.sha256(path.read_bytes()).hexdigest()
     subject = Subject(
         dataset=data.root.name if Path(dataset).is_dir() else f"{data.root.name}/{Path(dataset).name}",
-        labels_checksum=_labels_checksum(samples),
+        labels_checksum=labels_checksum(samples),
         split=split,
         model=name,
         checksum=checksum,
@@ -119,10 +118,6 @@ def _from_file(
             confidence, source = best_confidence(val, [found[sample.name] for sample in val]), "the best F1 on val"
     trial.predictions = [at_confidence(found[sample.name], confidence) for sample in trial.samples]
     return confidence, source
-
-
-def _labels_checksum(samples: list[Sample]) -> str:
-    return hashlib.sha256(msgspec.json.encode([(sample.name, sample.labels) for sample in samples])).hexdigest()
 
 
 def _check_out(out: Path, subject: Subject) -> None:

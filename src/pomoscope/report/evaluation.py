@@ -107,6 +107,7 @@ def draw_estimates(
             places = np.arange(len(rows)) + 0.3 * column - 0.15
             axes.hlines(places, low, high, color=SERIES[column])
             axes.plot(value, places, "os"[column], markersize=3.5, color=SERIES[column], label=title, clip_on=False)
+        axes.axvline(0, color="black", linewidth=0.6)
         axes.set(xlabel=label)
         axes.grid(axis="x", linewidth=0.3)
         name_rows(axes, list(rows))

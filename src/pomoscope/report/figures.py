@@ -25,6 +25,7 @@ from pomoscope.runtime.boxes import Detections
 
 FIGURES = "figures"
 PICTURE_SIDE = 480
+LINES = [colour for colour in SERIES if colour != "#F0E442"]  # a thin yellow line vanishes on paper
 CHINESE_FONTS = ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "WenQuanYi Zen Hei")
 STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -65,9 +66,9 @@ class Figures:
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """Dashes as well as colours, so that lines stay apart in grey and beyond ten."""
+    """Dashes as well as colours, so that lines stay apart in grey and beyond nine."""
     dashes = ("-", "--", "-.", ":")
-    return {"color": SERIES[index % len(SERIES)], "linestyle": dashes[(index + index // 20) % len(dashes)]}
+    return {"color": LINES[index % len(LINES)], "linestyle": dashes[(index + index // 36) % len(dashes)]}
 
 
 def short(name: str) -> str:

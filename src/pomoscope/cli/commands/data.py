@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from pomoscope.cli.label_command import label
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.cli.score_tables import print_table
 
@@ -19,7 +20,7 @@ WARNINGS_SHOWN = 5  # of each kind
 
 def register(app: typer.Typer) -> None:
     data = typer.Typer(no_args_is_help=True, help="Check, count, split, convert and pre-label datasets.")
-    for command in (check, stats, split, convert, template):
+    for command in (check, stats, split, convert, label, template):
         data.command()(command)
     app.add_typer(data, name="data")
 

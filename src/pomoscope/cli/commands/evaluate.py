@@ -56,7 +56,7 @@ def evaluate(
     ]
     print_table(["class", "labels", "AP50", "AP50-95", "precision", "recall"], rows)
     lines = [
-        f"\n{subject.model} on {result.photos:,} photos ({subject.split}) in {result.groups:,} groups, with 95% intervals:",
+        f"\n{subject.model} on {result.photos:,} photos ({subject.split}) in {result.groups:,} groups:",
         f"mAP50 {overall.ap50:.3f}, mAP50-95 {overall.ap50_95:.3f}",
         f"At confidence {subject.confidence:.3f} ({subject.confidence_source}):",
         f"precision {overall.precision:.3f}, recall {overall.recall:.3f}, F1 {overall.f1:.3f}",

@@ -1,0 +1,102 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import pytest
+from filelock import FileLock
+from support.labelled import LINE, make
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.evaluation import cost
+from pomoscope.jobs import compare as job
+from pomoscope.jobs.evaluate import evaluate
+from pomoscope.training.recipe import Recipe
+
+ARCHS = ["yolo11n", "dtf-yolo11n"]
+OPTIONS = {"recipe": Recipe(imgsz=64, epochs=1, batch=2), "seeds": 1, "resamples": 20}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_round_of_timing():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cost, "ROUNDS", 1)
+        yield
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    files = {"classes.txt": "healthy\nlight\nmoderate\nsevere"}
+    for index, split in enumerate(["train", "val", "test"] * 2):
+        files |= {f"{split}/{index}.jpg": index, f"{split}/{index}.txt": LINE}
+    return make(tmp_path_factory.mktemp("my_set"), files)
+
+
+@pytest.fixture(scope="module")
+def finished(dataset, tmp_path_factory):
+    return job.compare(dataset, ARCHS, out=tmp_path_factory.mktemp("compare"), **OPTIONS)
+
+
+@pytest.fixture
+def out(finished, tmp_path, monkeypatch):
+    """A copy of the finished comparison, which is neither timed nor drawn again."""
+    monkeypatch.setattr(job, "measure_costs", lambda models, _: [cost.Cost(1, 1)] * len(models))
+    monkeypatch.setattr(job, "write_comparison", lambda *_: None)
+    return shutil.copytree(Path(finished.report).parent, tmp_path / "out")
+
+
+def test_the_tables_hold_accuracy_and_cost(finished, dataset):
+    folder = Path(finished.report).parent
+    rows = list(csv.DictReader((folder / "comparison.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [(row["arch"], row["start"]) for row in rows] == [(arch, "random") for arch in ARCHS]
+    assert rows[1]["parameters"] == "2471264"
+    assert all(float(rows[1][column]) > 0 for column in ("gflops", "file_mb", "latency_ms", "memory_mb"))
+    assert [bool(row["map50_difference_high"]) for row in rows] == [False, True]
+    assert "| dtf-yolo11n | random |" in (folder / "comparison.md").read_text(encoding="utf-8")
+    assert r"my\_set" in (folder / "comparison.tex").read_text(encoding="ascii")
+    assert (folder / "figures/side-by-side.pdf").is_file()
+    alone = evaluate(dataset, model=folder / "runs/yolo11n/seed-0", resamples=0)
+    assert finished.entries[0].accuracy["ap50"].by_seed == [pytest.approx(alone.map50)]
+
+
+def test_a_rerun_does_only_what_is_missing_and_a_failure_spares_the_rest(dataset, out, monkeypatch):
+    asked = []
+
+    def train(data, *, arch, **_):
+        asked.append(arch)
+        raise RuntimeError("out of memory")
+
+    monkeypatch.setattr(job, "train", train)
+    result = job.compare(dataset, [*ARCHS, "yolo11s"], out=out, **OPTIONS)
+    assert asked == ["yolo11s"]
+    assert [entry.arch for entry in result.entries] == ARCHS
+    assert result.failed == {"yolo11s, seed 0": "out of memory"}
+
+
+def test_other_settings_and_a_second_process_are_refused(dataset, out):
+    with pytest.raises(PomoscopeError, match="differs in recipe"):
+        job.compare(dataset, ARCHS, out=out, epochs=2, **OPTIONS)
+    with FileLock(out / ".lock"), pytest.raises(PomoscopeError, match="is running"):
+        job.compare(dataset, ARCHS, out=out, **OPTIONS)
+    with pytest.raises(PomoscopeError, match="Did you mean"):
+        job.compare(dataset, ["yolo11nn"], out=out, **OPTIONS)
+
+
+def test_a_cluster_on_loopback_gives_the_same_run(dataset, out):
+    from distributed import LocalCluster
+
+    predictions = out / "runs/yolo11n/seed-0/predictions.json"
+    weights = predictions.parent / "model/detector.safetensors"
+    local = weights.read_bytes(), predictions.read_bytes()
+    shutil.rmtree(predictions.parent)
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        result = job.compare(dataset, ARCHS[:1], out=out, scheduler=cluster.scheduler_address, **OPTIONS)
+    assert not result.failed
+    assert (weights.read_bytes(), predictions.read_bytes()) == local
+
+
+def test_version_1_of_the_terms_still_reads():
+    stored = {"format_version": 1, "dataset": "ab", "scored_photos": "cd", "recipe": {"epochs": 20}, "init": None}
+    assert msgspec.json.decode(json.dumps(stored), type=job.Terms).recipe == Recipe(epochs=20)
