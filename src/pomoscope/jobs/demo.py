@@ -24,7 +24,7 @@ class DemoReport(Struct, kw_only=True):
     notice: str = NOTICE
     photos: Path
     detection: DetectReport
-    survey: SurveyReport | None  # None for a model that finds lesions, from which no incidence follows
+    survey: SurveyReport
 
 
 def demo(
@@ -54,9 +54,5 @@ def demo(
         notice=NOTICE,
         progress=lambda done, _: report(len(shots) + done, 2 * len(shots)),
     )
-    surveyed = None
-    if analyser.card.unit == "organ":
-        surveyed = survey(
-            [detection.out], out=folder / f"survey-{name}", blocks=blocks, title="Rendered orchard", notice=NOTICE
-        )
+    surveyed = survey([detection.out], out=folder / f"survey-{name}", blocks=blocks, title="Rendered orchard")
     return DemoReport(photos=photos, detection=detection, survey=surveyed)

@@ -52,8 +52,9 @@ class Route:
         begins = started + timedelta(seconds=self.offset_s or 0)
         if (begins - last).total_seconds() > MARGIN_S or (first - begins).total_seconds() > duration_s + MARGIN_S:
             raise PomoscopeError(
-                f"{name}: starts at {begins.astimezone(UTC):%F %T} UTC, but {self.path.name} runs from {first:%F %T} to "
-                f"{last:%F %T}. If they began together, give --clock-offset {(first - started).total_seconds():.0f}."
+                f"{name}: starts at {begins.astimezone(UTC):%F %T} UTC, but {self.path.name} runs from "
+                f"{first:%F %T} to {last:%F %T}. If they began together, give "
+                f"--clock-offset {(first - started).total_seconds():.0f}."
             )
         return started
 

@@ -41,8 +41,8 @@ class Analyser:
     """Finds and grades the leaves, fruit or lesions in one picture. Safe to call from several threads.
 
     `confidence` replaces the detector's threshold from the card. `scale` grades measured areas. `tile` is the side of
-    a tile in the photo's pixels: 0 for no tiles, and by default lesion models tile large photos. `cores`, by default all,
-    are divided between `streams` calls at once; 1 gives the least delay.
+    a tile in the photo's pixels: 0 for no tiles, and by default lesion models tile large photos. `cores`, by default
+    all, are divided between `streams` calls at once; 1 gives the least delay.
     """
 
     def __init__(

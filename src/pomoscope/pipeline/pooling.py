@@ -16,7 +16,9 @@ Verdict = tuple[str | None, str]  # organ and disease
 # A track ends once it has been missing for both this long and this many frames.
 LOST_AFTER_S = 3.0
 LOST_AFTER_FRAMES = 3
-MIN_SEEN_S = 0.25  # what shows for less is a flicker of the detector, not a leaf
+# What shows for less than this, or in a single frame, is a flicker of the detector and not a leaf.
+MIN_SEEN_S = 0.12
+TIME_LAPSE_GAP_S = 0.25  # with frames this far apart, one may be all that a leaf gets
 
 
 def is_lost(seconds_missing: float, frames_missing: int) -> bool:
@@ -76,6 +78,7 @@ class _Track(Generic[Extra]):
         self.verdicts: dict[Verdict, _Evidence[Extra]] = defaultdict(_Evidence)
         self.frames = self.last_count = 0
         self.last_s = 0.0
+        self.from_start = False
 
 
 class Pool(Generic[Extra]):
@@ -103,6 +106,7 @@ class Pool(Generic[Extra]):
         self._now_s = frame.time_s or 0
         for finding in frame.findings:
             track = self._open[finding.track]
+            track.from_start |= self._count == 1
             track.verdicts[finding.organ, finding.disease].add(frame, finding, extra)
             track.frames, track.last_count, track.last_s = track.frames + 1, self._count, self._now_s
         lost = [
@@ -119,7 +123,10 @@ class Pool(Generic[Extra]):
         usual_gap_s = max(self._gaps_ms, key=self._gaps_ms.__getitem__, default=0) / 1000
         for number in numbers:
             track = self._open.pop(number)
-            if track.frames * usual_gap_s >= MIN_SEEN_S or 2 * track.frames > self._count:
+            # Where the video's start or end cut a track short, as much again is taken on trust.
+            frames = track.frames * (2 if track.from_start or track.last_count == self._count else 1)
+            lasting = frames > 1 and frames * usual_gap_s >= MIN_SEEN_S
+            if lasting or usual_gap_s >= TIME_LAPSE_GAP_S or 2 * track.frames > self._count:
                 evidence = max(track.verdicts.values(), key=lambda evidence: evidence.weight)
                 frame, _, extra = evidence.best
                 result, _ = self._ready.setdefault(frame.frame, (replace(frame, findings=[]), extra))

@@ -15,6 +15,15 @@ MAX_BYTES = 1 << 16
 SHAPE = "Give a list `grades`, each with `name`, `score` and `up_to_pct`"
 
 
+class _Loader(yaml.BaseLoader):
+    """Every value stays text, so that a grade may be called "no" or "01"."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict:
+        if len(mapping := super().construct_mapping(node, deep)) < len(node.value):  # as after a forgotten dash
+            raise ValueError(f"a field is given twice from line {node.start_mark.line + 1}")
+        return mapping
+
+
 def scale_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
@@ -31,8 +40,7 @@ def load_scale(scale: str | Path | Scale = DEFAULT_SCALE) -> Scale:
     if path.stat().st_size > MAX_BYTES:
         raise PomoscopeError(f"{path}: too large for a scale (the limit is 64 KiB). Check that it is the right file.")
     try:
-        # Every value stays text, so that a grade may be called "no" or "01".
-        fields = _fields(yaml.load(path.read_bytes(), yaml.BaseLoader), {"name", "source", "kind", "grades"})
+        fields = _fields(yaml.load(path.read_bytes(), _Loader), {"name", "source", "kind", "grades"})
         grades = tuple(_grade(entry) for entry in fields["grades"])
         _check(grades)
         name, source = fields.get("name", path.stem).strip(), fields.get("source", "").strip()
@@ -64,7 +72,8 @@ def _fields(entry: Any, known: set[str]) -> dict[str, Any]:
 def _grade(entry: Any) -> Grade:
     fields = _fields(entry, {"name", "score", "up_to_pct"})
     score, bound = (float(fields[key].replace(",", ".").rstrip("% ")) for key in ("score", "up_to_pct"))
-    return Grade(fields["name"].strip(), score, bound)
+    name = fields["name"].strip()
+    return Grade(HEALTHY if name.lower() == HEALTHY else name, score, bound)
 
 
 def _check(grades: tuple[Grade, ...]) -> None:

@@ -47,6 +47,9 @@ def find_inputs(sources: Sequence[Path], out: Path) -> list[Input]:
             raise PomoscopeError(f"{out}: holds the photos, and results are kept apart from them. Give another --out.")
         if root.is_relative_to(out / PICTURES):
             raise PomoscopeError(f"{root}: this is where the run puts its own pictures. Give another --out.")
+    inside = out.is_dir() and any(out.is_relative_to(root) for root in roots)
+    if inside and not is_results_folder(out) and next(walk(out, PHOTO_SUFFIXES | VIDEO_SUFFIXES), None):
+        raise PomoscopeError(f"{out}: holds some of the photos, which would be left out. Give another --out.")
     if not any(root.exists() for root in roots):
         raise PomoscopeError(f"{sources[0]}: no such file or folder. Check the path.")
     try:

@@ -61,7 +61,7 @@ def pan(pixels: np.ndarray, width: int, frames: int) -> Iterator[np.ndarray]:
 def _lay(
     pixels: np.ndarray, leaf: Leaf, centre: np.ndarray, degrees: float, shadow: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Draw the leaf with its blade at `centre`. Returns its masks over a part of the picture, and that part's corner."""
+    """Draw the leaf with its blade at `centre`. Returns its masks over part of the picture, and that part's corner."""
     length = leaf.blade.shape[1]
     corner = np.maximum(centre - 0.62 * length, 0).astype(int)
     region = pixels[corner[1] : int(centre[1] + 0.62 * length), corner[0] : int(centre[0] + 0.62 * length)]

@@ -13,7 +13,8 @@ from PIL import Image
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.results import FINDINGS_FILE, REPORT_FILE, read_results, read_run
+from pomoscope.pipeline.corrections import read_reviewed
+from pomoscope.pipeline.results import FINDINGS_FILE, REPORT_FILE, read_run
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.html import data_uri, write_html
@@ -101,7 +102,7 @@ def write_outputs(folder: Path) -> Tally:
     tally = Tally(run)
 
     def rows() -> Iterator[list[object]]:
-        for result in read_results(folder):
+        for result in read_reviewed(folder):
             tally.add(result)
             where = [getattr(result, name) for name in OF_RESULT]
             for finding in result.findings:

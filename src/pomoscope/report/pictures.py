@@ -101,7 +101,7 @@ def label(finding: Finding) -> str:
     if finding.grade not in (HEALTHY, None):
         parts.append(str(finding.grade))
     if finding.area_pct:
-        parts.append(f"{finding.area_pct:.1f}%")
+        parts.append(f"{finding.area_pct:.{1 if finding.area_pct >= 0.1 else 2}f}%")
     return ("" if finding.track is None else f"#{finding.track} ") + ", ".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +24,9 @@ def load(key: str) -> bytes | None:
         blob = path.read_bytes()
         with suppress(OSError):
             path.touch()
-        return blob
+        # Damaged weights would load without complaint and give wrong findings.
+        if blob[-4:] == _check(memoryview(blob)[:-4]):
+            return blob[:-4]
     return None
 
 
@@ -31,8 +34,12 @@ def store(key: str, blob: bytes) -> None:
     """Keep `blob`, and drop the least recently used entries past the size limit."""
     with suppress(OSError, RuntimeError):
         with replacing(cache_folder() / f"{key}.compiled") as scratch:
-            scratch.write_bytes(blob)
+            scratch.write_bytes(blob + _check(blob))
         total = 0
         for path in sorted(cache_folder().glob("*.compiled"), key=lambda path: -path.stat().st_mtime):
             if (total := total + path.stat().st_size) > MAX_CACHE_BYTES:
                 path.unlink()
+
+
+def _check(blob: bytes | memoryview) -> bytes:
+    return zlib.crc32(blob).to_bytes(4)

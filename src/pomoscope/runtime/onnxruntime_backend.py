@@ -14,7 +14,7 @@ PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecution
 class OnnxRuntimeBackend:
     def __init__(self, graph: Path, threads: int) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = max(1() // streams)
+        options.intra_op_num_threads = threads
         options.log_severity_level = 3
         providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
         try:

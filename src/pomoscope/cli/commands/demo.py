@@ -30,7 +30,6 @@ def demo(
         print_json(report)
     else:
         typer.echo(f"{report.notice}\n{summary(report.detection)}")
-        if report.survey:
-            typer.echo(f"Survey: {report.survey.report}")
+        typer.echo(f"Survey: {report.survey.report}")
         typer.echo("Open a report in a browser. For your own photos, run: pomoscope detect FOLDER")
     raise typer.Exit(1 if report.detection.failed else 0)

@@ -1,0 +1,117 @@
+"""Pomoscope's `detect` beside Ultralytics: the same YOLO11n weights, input size and files, each in its own process.
+
+    python benchmarks/inference.py WEIGHTS [--photos FOLDER] [--work FOLDER]
+
+WEIGHTS is a stock YOLO11n: an Ultralytics .pt, or a Pomoscope run or model folder. The test files are made from the
+photos in FOLDER, or else from rendered leaves. Needs the `dev` extra and an idle Linux machine; about four minutes.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+STEPS = Path(__file__).with_name("inference_steps.py")
+WORKLOADS = {"large": "12 MP JPEGs", "small": "640×480 JPEGs", "1080p.mp4": "1080p video"}
+# Ultralytics' OpenVINO models get the workload's own shape and the processor's quickest float type.
+PEERS = {"default": (0, 0), "openvino, batch 1": (1, 0), "openvino, batch 4": (4, 0), "the same, all threads": (4, 1)}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+
+
+def step(*arguments):
+    command = [sys.executable, STEPS, *map(str, arguments)]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT).stdout.splitlines()
+    return json.loads(lines[-1])
+
+
+def start_up(command, first_result):
+    """Seconds until `first_result` has content, seconds to the end, and peak megabytes."""
+    began = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    while not (first_result.exists() and first_result.stat().st_size):
+        if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) and not first_result.exists():
+            sys.exit(f"{command} gave no result")
+        time.sleep(0.005)
+    first = time.perf_counter() - began
+    usage = os.wait4(process.pid, 0)[2]
+    return first, time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def show(title, figures):
+    print(f"  {title:<38}{figures['rate']:7.1f}/s {figures['findings']:6.1f} findings each", flush=True)
+    return figures["rate"]
+
+
+def compare_rates(work, orchard):
+    fastest = {}
+    for name, title in WORKLOADS.items():
+        print(title)
+        ours = show("Pomoscope", step("ours", work / "model", work / name, 0))
+        rates = [show(f"Ultralytics, {peer}", step("peer", work, name, *setup)) for peer, setup in PEERS.items()]
+        fastest[name] = max(rates)
+        drawn = show("Pomoscope, with pictures", step("ours", work / "model", work / name, 1))
+        print(f"  => {ours / max(rates):.2f}× the fastest, {ours / rates[0]:.2f}× the default; ", end="")
+        print(f"pictures take {ours / drawn:.2f}× the time")
+    for name, title in (("large", WORKLOADS["large"]), ("720p.mp4", "720p video")) if orchard else ():
+        print(f"{orchard}, {title}")
+        plain = show("without pictures", step("ours", orchard, work / name, 0))
+        drawn = show("with pictures", step("ours", orchard, work / name, 1))
+        against = f"{plain / fastest[name]:.2f}× Ultralytics' fastest YOLO11n; " if name in fastest else ""
+        print(f"  => {against}pictures take {plain / drawn:.2f}× the time")
+
+
+def compare_start_up(work, scratch):
+    print("One 12 MP photo, from the start of the command: seconds to the result, seconds to the end, peak MB")
+    photo = work / "large" / "0.jpg"
+
+    def ours(out):
+        command = ["-m", "pomoscope", "detect", photo, "--model", work / "model", "--out", out]
+        return start_up(command, out / "results.jsonl")
+
+    def peer(batch, out):
+        return start_up([STEPS, "peer_once", work, photo, batch, out], out)
+
+    ENVIRONMENT["POMOSCOPE_CACHE"] = str(scratch / "empty-cache")
+    rows = {"Pomoscope, first ever run": ours(scratch / "first")}
+    runs = [(ours(scratch / f"a{n}"), peer(0, scratch / f"b{n}"), peer(1, scratch / f"c{n}")) for n in range(3)]
+    for column, title in enumerate(("Pomoscope", "Ultralytics, default", "Ultralytics, openvino")):
+        rows[title] = [median(values) for values in zip(*(run[column] for run in runs), strict=True)]
+    for title, (first, whole, peak) in rows.items():
+        print(f"  {title:<38}{first:7.2f}{whole:7.2f}{peak:7.0f}")
+    _, (first, _, peak), *peers = rows.values()
+    print(
+        f"  => {min(p[0] for p in peers) / first:.1f}× sooner, in {peak / min(p[2] for p in peers):.0%} of the memory"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("weights")
+    parser.add_argument("--photos", default="")
+    parser.add_argument("--work", type=Path, help="keeps the exports and test files for the next run")
+    parser.add_argument("--orchard", default="orchard", help="the two-stage model to time; '' for none")
+    parser.add_argument("--count", type=int, default=48, help="12 MP photos; four times as many small ones and frames")
+    parser.add_argument("--only", choices=["rates", "start-up"])
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        work = (options.work or scratch / "work").resolve()
+        ENVIRONMENT["POMOSCOPE_CACHE"] = str(work / "cache")
+        if not (work / "model" / "card.json").exists():
+            step("make_files", work, options.photos, options.count)
+            step("make_models", work, options.weights)
+        megabytes = median(path.stat().st_size for path in (work / "large").iterdir()) / 1e6
+        print(f"{len(os.sched_getaffinity(0))} cores; the 12 MP photos are about {megabytes:.1f} MB each")
+        if options.only != "start-up":
+            compare_rates(work, options.orchard)
+        if options.only != "rates":
+            compare_start_up(work, scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""The steps of inference.py, each run in a process of its own. The last line printed is the step's JSON result."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+from pomoscope.offline import silence_libraries
+
+IMGSZ = 640
+SHAPES = {"large": (480, 640), "small": (480, 640), "1080p.mp4": (384, 640)}
+
+
+def make_files(work, photos, count):
+    import av
+    import numpy as np
+    from PIL import Image, ImageOps
+
+    from pomoscope.media.folders import walk
+    from pomoscope.media.photos import read_photo
+    from pomoscope.rendering.scenes import pan, render_scene
+
+    work, count = Path(work), int(count)
+    if photos:
+        paths = list(walk(Path(photos)))
+        sources = [read_photo(path).pixels for path in paths[:: max(1, len(paths) // 8)][:8]]
+    else:
+        sources = [render_scene([("rust", 4), ("mosaic", 9)][: 1 + n % 2], seed=n).pixels for n in range(8)]
+    sources = [Image.fromarray(pixels) for pixels in sources[:count]]
+    # Enlarged pictures lack a camera's grain, without which they would be far quicker to decode than real ones.
+    grain = np.random.default_rng(0).normal(0, 5, (3024, 4032, 1)).astype(np.int16)
+    for name, size, number in (("large", (4032, 3024), count), ("small", (640, 480), 4 * count)):
+        (work / name).mkdir(parents=True, exist_ok=True)
+        for index, source in enumerate(sources):
+            pixels = np.asarray(ImageOps.fit(source, size)) + (grain if name == "large" else 0)
+            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(work / name / f"{index}.jpg", quality=90)
+        for index in range(len(sources), number):
+            shutil.copyfile(work / name / f"{index % len(sources)}.jpg", work / name / f"{index}.jpg")
+    for width, height in ((1920, 1080), (1280, 720)):
+        row = np.hstack([ImageOps.fit(source, (height * 4 // 3, height)) for source in islice(cycle(sources), 4)])
+        with av.open(str(work / f"{height}p.mp4"), "w") as container:
+            stream = container.add_stream("libx264", 30, {"preset": "superfast"}, width=width, height=height)
+            stream.bit_rate = 8 * width * height  # about 17 Mbit/s at 1080p, as phones record
+            for index, view in enumerate(pan(row, width, 4 * count)):
+                pixels = (view + grain[index % 97 :][:height, :width] // 2).clip(0, 255).astype(np.uint8)
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+            container.mux(stream.encode(None))
+
+
+def make_models(work, weights):
+    silence_libraries()
+    import torch
+    from safetensors.torch import load_file
+    from ultralytics import YOLO
+    from ultralytics.nn.tasks import DetectionModel
+
+    from pomoscope.card import find_model, read_card, weights_path
+    from pomoscope.jobs.export import export
+
+    work = Path(work)
+    checkpoint = work / "yolo11n-benchmark.pt"
+    if weights.endswith(".pt"):
+        shutil.copyfile(weights, checkpoint)
+    else:
+        folder = find_model(weights)
+        names = [category.name for category in read_card(folder).detector.categories]
+        network = DetectionModel("yolo11n.yaml", nc=len(names), verbose=False)
+        network.load_state_dict(load_file(weights_path(folder, "detector")))
+        network.names = dict(enumerate(names))
+        torch.save({"model": network.half(), "train_args": {"task": "detect", "imgsz": IMGSZ}}, checkpoint)
+    for shape in set(SHAPES.values()):
+        for batch in (1, 4):
+            exported = YOLO(checkpoint).export(format="openvino", imgsz=shape, batch=batch)
+            shutil.rmtree(_peer_model(work, shape, batch), ignore_errors=True)
+            Path(exported).rename(_peer_model(work, shape, batch))
+    export(checkpoint, out=work / "model", imgsz=IMGSZ)
+
+
+def ours(model, source, pictures):
+    """The whole job is timed, with its results, table and report. Like the peer, it has first seen a few pictures."""
+    import threading
+
+    import cv2
+
+    from pomoscope.jobs.detect import detect
+    from pomoscope.pipeline.analyser import Analyser
+    from pomoscope.runtime.backend import usable_cores
+
+    cv2.setNumThreads(1)  # as the command does
+    analyser = Analyser(model, confidence=0.25, streams=usable_cores())
+    with tempfile.TemporaryDirectory() as out:
+        warm, counts = threading.Event(), []
+        detect(source, model=analyser, out=f"{out}/warm", cancel=warm, on_result=lambda _: warm.set())
+        began = time.perf_counter()
+        note = lambda result: counts.append(len(result.findings))  # noqa: E731
+        detect(source, model=analyser, out=f"{out}/timed", pictures=pictures == "1", on_result=note)
+        return _figures(counts, began)
+
+
+def peer(work, name, batch, all_threads):
+    """Only prediction is timed; nothing is saved. Batch 0 stands for the checkpoint with all defaults."""
+    predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1")
+    list(islice(predict(Path(work) / name), 1))
+    began = time.perf_counter()
+    return _figures([len(result.boxes) for result in predict(Path(work) / name)], began)
+
+
+def peer_once(work, photo, batch, out):
+    (result,) = _peer(Path(work), SHAPES["large"], int(batch), False)(photo)
+    Path(out).write_text(str(len(result.boxes)))
+
+
+def _peer(work, shape, batch, all_threads):
+    os.environ["OMP_NUM_THREADS"] = str(os.cpu_count() if all_threads else 1)  # 1 is the library's own choice
+    silence_libraries()
+    import cv2
+    import torch
+    from ultralytics import YOLO
+
+    model = YOLO(_peer_model(work, shape, batch) if batch else work / "yolo11n-benchmark.pt", task="detect")
+    if all_threads:
+        cv2.setNumThreads(os.cpu_count())
+        model.add_callback("on_predict_start", lambda _: torch.set_num_threads(os.cpu_count()))
+    options = {"imgsz": shape, "batch": batch} if batch else {"imgsz": IMGSZ}
+    return lambda source: model.predict(str(source), stream=True, verbose=False, **options)
+
+
+def _peer_model(work, shape, batch):
+    return work / f"{shape[0]}-{batch}_openvino_model"
+
+
+def _figures(counts, began):
+    return {"rate": len(counts) / (time.perf_counter() - began), "findings": sum(counts) / len(counts)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -1,0 +1,209 @@
+import io
+import os
+import struct
+import zlib
+from contextlib import suppress
+
+import numpy as np
+import pillow_heif
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps
+from PIL.ExifTags import GPS, IFD, Base
+from support.models import BLUE, GREEN, RED, paint
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.media.folders import walk
+from pomoscope.media.photos import photo_orientation, photo_size, read_photo
+
+UPRIGHT = paint((96, 64), [((0, 0, 32, 32), RED), ((64, 0, 96, 32), GREEN), ((0, 32, 32, 64), BLUE)])
+# What a camera stores so that each orientation shows as UPRIGHT, from the EXIF standard's table.
+STORED = {
+    1: UPRIGHT,
+    2: UPRIGHT[:, ::-1],
+    3: UPRIGHT[::-1, ::-1],
+    4: UPRIGHT[::-1],
+    5: UPRIGHT.swapaxes(0, 1),
+    6: np.rot90(UPRIGHT),
+    7: UPRIGHT.swapaxes(0, 1)[::-1, ::-1],
+    8: np.rot90(UPRIGHT, -1),
+}
+
+
+def encoded(image=UPRIGHT, kind="JPEG", tags=None, **options):
+    image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
+    if tags:
+        exif = Image.Exif()
+        exif.update(tags)
+        options["exif"] = exif.tobytes()
+    file = io.BytesIO()
+    if kind == "HEIF":
+        pillow_heif.from_pillow(image).save(file, **options)
+    else:
+        image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def difference(a, b):
+    return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_every_orientation_reads_upright(kind, orientation):
+    data = encoded(STORED[orientation], kind, {Base.Orientation: orientation})
+    photo = read_photo(data)
+    assert (photo.width, photo.height) == photo_size(data) == (96, 64)
+    assert difference(photo.pixels, UPRIGHT) < 6
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize(("longest", "expected"), [(100, 192), (96, 96), (200, 384), (500, 768), (5000, 768)])
+def test_reduced_decoding_keeps_enough_pixels_and_the_full_size(kind, longest, expected):
+    photo = read_photo(encoded(STORED[6].repeat(8, 0).repeat(8, 1), kind, {Base.Orientation: 6}), longest)
+    assert (photo.width, photo.height) == (768, 512)
+    assert longest <= photo.pixels.shape[1] <= expected or photo.pixels.shape[1] == 768 == expected
+    assert difference(Image.fromarray(photo.pixels).resize((96, 64)), UPRIGHT) < 6
+
+
+def test_cmyk_and_palette_colours():
+    assert difference(read_photo(encoded(Image.fromarray(UPRIGHT).convert("CMYK"))).pixels, UPRIGHT) < 4
+    assert difference(read_photo(encoded(Image.fromarray(UPRIGHT).quantize(), "PNG")).pixels, UPRIGHT) == 0
+
+
+def test_sixteen_bits_are_scaled_and_twelve_bit_data_is_called_dark():
+    photo = read_photo(encoded(np.full((8, 8), 230 * 257, np.uint16), "PNG"))
+    assert (photo.pixels == 230).all()
+    assert photo.notes == ["The photo has no colour, so findings are unreliable."]
+    assert "very dark" in read_photo(encoded(np.full((8, 8), 230 * 16, np.uint16), "PNG")).notes[-1]
+
+
+def test_erased_pixels_become_white():
+    rgba = np.dstack([UPRIGHT, np.full((64, 96), 255, np.uint8)])
+    assert read_photo(encoded(rgba, "PNG")).notes == []
+    rgba[:32, :32, 3] = 0
+    photo = read_photo(encoded(rgba, "PNG"))
+    assert (photo.pixels[:32, :32] == 255).all()
+    assert (photo.pixels[32:] == UPRIGHT[32:]).all()
+    assert "white" in photo.notes[0]
+
+
+def test_a_colour_profile_is_applied_and_a_broken_one_ignored():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    assert difference(read_photo(encoded(kind="PNG", icc_profile=swapped)).pixels, UPRIGHT[..., ::-1]) < 1
+    assert difference(read_photo(encoded(kind="PNG", icc_profile=b"nonsense")).pixels, UPRIGHT) == 0
+
+
+def test_a_motion_photo_is_read_and_left_as_it_was(tmp_path):
+    path = tmp_path / "苹果 (1).PNG"  # and its ending is wrong
+    path.write_bytes(data := encoded() + b"\0\0\0\x18ftypmp42" + bytes(500))
+    assert difference(read_photo(path).pixels, UPRIGHT) < 4
+    assert photo_orientation(path) == 1
+    assert path.read_bytes() == data
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def gps(lat=(40.0, 32.0, 24.0), lon=(81.0, 16.0, 48.0), refs="NE", **more):
+    return {IFD.GPSInfo: {1: refs[0], 2: lat, 3: refs[1], 4: lon, **{GPS[name]: value for name, value in more.items()}}}
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        (gps(), (40.54, 81.28)),
+        (gps(refs="SW"), (-40.54, -81.28)),
+        (gps(lat=(0.0, 0.0, 0.0), lon=(0.0, 0.0, 0.0)), (None, None)),
+        (gps(lat=(140.0, 0.0, 0.0)), (None, None)),
+        (gps(GPSStatus="V"), (None, None)),
+        (None, (None, None)),
+    ],
+)
+def test_position(tags, expected):
+    photo = read_photo(encoded(tags=tags))
+    assert (photo.lat, photo.lon) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2026:06:25 09:12:00", "2026-06-25T09:12:00"),
+        ("2026-06-25 09:12:00", "2026-06-25T09:12:00"),
+        ("0000:00:00 00:00:00", None),
+        ("    :  :     :  :  ", None),
+    ],
+)
+def test_time_is_when_it_was_taken_not_edited(text, expected):
+    tags = {Base.DateTime: "2030:01:01 00:00:00", IFD.Exif: {Base.DateTimeOriginal: text}}
+    assert read_photo(encoded(tags=tags)).taken_at == expected
+
+
+def png_claiming(width, height):
+    data = bytearray(encoded(kind="PNG"))
+    struct.pack_into(">II", data, 16, width, height)
+    struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    return bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n", "not a photo"),
+        (encoded()[:-200], "cut off"),
+        (encoded()[:100], "cut off"),
+        (encoded(kind="PNG")[:-60], "cut off"),
+        (encoded(kind="HEIF")[:-60], "cut off"),
+        (png_claiming(20_000, 20_000), "250 million"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_files_are_named_with_their_cause(tmp_path, data, cause):
+    (tmp_path / "a.jpg").write_bytes(data)
+    with pytest.raises(PomoscopeError, match=f"a.jpg: .*{cause}"):
+        read_photo(tmp_path / "a.jpg")
+
+
+def test_the_largest_phone_photos_are_within_the_limit():
+    assert photo_size(png_claiming(16_320, 12_240)) == (16_320, 12_240)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_without_blocking(tmp_path):
+    os.mkfifo(tmp_path / "a.jpg")
+    with pytest.raises(PomoscopeError, match="not a file"):
+        read_photo(tmp_path / "a.jpg")
+
+
+TAGGED = [
+    encoded(kind=kind, tags={Base.Orientation: 6, IFD.Exif: {Base.DateTimeOriginal: "2026:06:25 09:12:00"}, **gps()})
+    for kind in ("JPEG", "PNG", "WEBP", "HEIF")
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=400)
+@given(st.sampled_from(TAGGED), st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=6))
+def test_damage_gives_a_photo_or_our_own_error(original, edits):
+    data = bytearray(original)
+    for place, value in edits:
+        data[place % len(data)] = value
+    with suppress(PomoscopeError):
+        assert read_photo(bytes(data), 64).pixels.shape[2] == 3
+
+
+def test_ordinary_files_agree_with_pillow(shared):
+    paths = list(walk(shared / "formats"))
+    assert len(paths) > 25
+    for path in paths:
+        photo = read_photo(path, 200)
+        image = pillow_heif.open_heif(path).to_pillow() if path.suffix == ".HEIC" else Image.open(path)
+        image = ImageOps.exif_transpose(image)
+        assert (photo.width, photo.height) == image.size == photo_size(path), path
+        if image.mode in ("RGB", "L"):
+            small = (
+                each.resize((16, 16), reducing_gap=2) for each in (Image.fromarray(photo.pixels), image.convert("RGB"))
+            )
+            assert difference(*small) < 8, path

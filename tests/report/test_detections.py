@@ -1,0 +1,63 @@
+import csv
+import re
+
+import msgspec
+import numpy as np
+
+from pomoscope.files import write_json
+from pomoscope.pipeline.scales import load_scale
+from pomoscope.records import Finding, Result, Run
+from pomoscope.report.detections import write_outputs
+from pomoscope.report.pictures import picture, save_picture
+
+
+def write(folder, results, unit="organ"):
+    run = Run(
+        pomoscope_version="0",
+        model="<m>",
+        model_checksum="0",
+        unit=unit,
+        categories=[],
+        scale=load_scale(),
+        settings={},
+    )
+    write_json(folder / "run.json", run)
+    (folder / "results.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(results))
+    return write_outputs(folder), (folder / "report.html").read_text("utf-8")
+
+
+def found(source, disease="rust", organ="leaf", area=None, **more):
+    finding = Finding(organ=organ, disease=disease, confidence=0.5, box=(0, 0, 9, 9), area_pct=area)
+    return Result(source=source, path=source, findings=[finding], **more)
+
+
+def test_nothing_found_is_not_called_healthy(tmp_path):
+    tally, page = write(tmp_path, [Result(source="a"), Result(source="b", status="error", error="b: empty")])
+    assert (tally.photos, tally.empty, tally.failed) == (1, 1, 1)
+    assert "does not show that the trees are healthy" in page
+    assert "b: empty" in page
+
+
+def test_names_stay_text_and_the_page_loads_nothing(tmp_path):
+    _, page = write(tmp_path, [found("=cmd()/a.jpg", "<script>", lon=-81.5), found('"><img src=x>/b.jpg', "@x")])
+    assert not re.search("<script|<img src=x|<m>|https?://", page)
+    first, second = csv.DictReader((tmp_path / "findings.csv").read_text("utf-8-sig").splitlines())
+    assert (first["source"], first["lon"], second["disease"]) == ("'=cmd()/a.jpg", "-81.5", "'@x")
+
+
+def test_trunks_and_branches_reach_the_report(tmp_path):
+    _, page = write(tmp_path, [found("a", "valsa_canker", organ) for organ in ("trunk", "branch")], "lesion")
+    assert page.count("valsa canker") == 2
+    assert "<td>trunk</td>" in page
+    assert "<td>branch</td>" in page
+
+
+def test_a_large_run_gives_a_small_page_with_the_worst_of_each_disease(tmp_path):
+    results = [found(f"{n}/a.jpg", area=n / 50) for n in range(3000)] + [found("rare.jpg", "scab")]
+    jpeg = picture(np.zeros((8, 8, 3), np.uint8), Result(source=""))
+    for result in results[-60:]:
+        save_picture(tmp_path, result, jpeg)
+    tally, page = write(tmp_path, results + [Result(source=f"{n}", status="error", error="no") for n in range(3000)])
+    assert (tally.findings, tally.failed, page.count("<figure>")) == (3001, 3000, 24)
+    assert re.findall(r'href="pictures/(.*?)"', page)[:3] == ["2999/a.jpg", "rare.jpg", "2998/a.jpg"]
+    assert len(page) < 300_000
