@@ -306,6 +306,14 @@ def test_coco_faults_name_the_annotation(tmp_path, change, kind):
     assert (fault.kind, fault.cause.split(":")[0]) == (kind, "annotation 1")
 
 
+def test_tabs_pasted_spaces_and_nan_are_read_as_meant(tmp_path):
+    description = "names:\n\t0:\xa0healthy\n\t1: grey\xa0spot\nunit: Lesion"
+    assert boxes(yolo(tmp_path / "a", **{"data.yaml": description})) == [("grey spot", BOX)]
+    document = coco_document([{"area_pct": float("nan")}], names=("healthy", "rust\0"))
+    assert boxes(make(tmp_path / "b", {"a.jpg": 0, "b.json": document})) == [("rust", BOX)]
+    assert faults(make(tmp_path / "b", {"b.json": coco_document(names=("", "rust"))})) == [("class_range", ".", None)]
+
+
 def test_run_lengths_become_an_outline_and_back(tmp_path):
     from pycocotools import mask as oracle
 

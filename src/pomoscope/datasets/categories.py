@@ -34,9 +34,14 @@ DISEASES: dict[str, tuple[str | None, tuple[str, ...]]] = {
 KNOWN = {alias: disease for disease, (_, aliases) in DISEASES.items() for alias in (disease, *aliases)}
 
 
+def plain_name(name: str) -> str:
+    """On one line, with single ordinary spaces and no control codes."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split())
+
+
 def name_key(name: str) -> str:
     """Spellings with equal keys are one class: `Grey spot`, `grey-spot` and `grey_spot`."""
-    return "_".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", name).casefold().strip()))
+    return "_".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", plain_name(name)).casefold()))
 
 
 def describe(name: str) -> Category:

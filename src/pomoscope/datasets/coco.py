@@ -71,7 +71,10 @@ class Document(Struct, omit_defaults=True, kw_only=True):
 
 def load_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path, MAX_BYTES))
+        # pandas writes NaN for what is not known.
+        return json.loads(
+            read_text(path, MAX_BYTES), parse_constant=lambda word: None if word == "NaN" else float(word)
+        )
     except (ValueError, RecursionError) as error:
         raise PomoscopeError(f"{path}: broken JSON ({error}). Export it again, as UTF-8.") from error
 

@@ -18,6 +18,7 @@ Paths = str | list[str]
 DESCRIPTION_FILE = "data.yaml"
 DESCRIPTION_VERSION = 1
 MAX_BYTES = 1 << 20
+CHOICES = ("format", "unit", "missing_labels", "kind", "organ")  # read in any case
 TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -58,12 +59,15 @@ class TextLoader(yaml.BaseLoader):
         if len(mapping) < len(node.value):
             raise yaml.MarkedYAMLError(problem="a key is given twice", problem_mark=node.start_mark)
         blank = {key.value for key, value in node.value if value.value in ("", "~", "null") and not value.style}
-        return {key: value for key, value in mapping.items() if key not in blank}
+        kept = {key: value for key, value in mapping.items() if key not in blank}
+        return kept | {key: kept[key].lower() for key in CHOICES if isinstance(kept.get(key), str)}
 
 
 def read_description(path: Path) -> Description:
+    # Tabs, and spaces pasted from a web page, look right to a person but are not YAML.
+    text = read_text(path, MAX_BYTES).replace("\xa0", " ").expandtabs(2)
     try:
-        found = msgspec.convert(yaml.load(read_text(path, MAX_BYTES), TextLoader), Description, strict=False)
+        found = msgspec.convert(yaml.load(text, TextLoader), Description, strict=False)
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         raise PomoscopeError(f"{path}: not a dataset YAML ({' '.join(str(error).split())}). Correct it.") from error
     if found.format_version > DESCRIPTION_VERSION:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from pomoscope.datasets.categories import describe_all, name_key
+from pomoscope.datasets.categories import describe_all, name_key, plain_name
 from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.datasets.description import Description, Format, Meaning
 from pomoscope.datasets.faults import Fault, Place
@@ -66,7 +66,9 @@ class Reading:
     def category(self, name: str) -> int:
         index = self._indices.setdefault(name_key(name), len(self.names))
         if index == len(self.names):
-            self.names.append(name.strip())
+            self.names.append(plain_name(name))
+            if not self.names[-1]:
+                self.report("class_range", Place(self.folder.root), f"class {index} has no name", "Give it one")
         return index
 
     def knows(self, name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from pomoscope.datasets.categories import name_key
+from pomoscope.datasets.categories import name_key, plain_name
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, Folder, read_lines
@@ -177,7 +177,7 @@ def _read_line(reading: Reading, sample: Sample, names: list[str], line: str, pl
 
 def write_yolo(dataset: Dataset, out: Path) -> dict[str, str]:
     """Write the labels of photos named as `photo_name` gives. Returns the YAML's keys."""
-    classes = "".join(f"{' '.join(category.name.split())}\n" for category in dataset.categories)
+    classes = "".join(f"{plain_name(category.name)}\n" for category in dataset.categories)
     folders = {out}
     for sample in dataset.samples:
         path = out.joinpath("labels", *PurePosixPath(sample.name).parts[1:]).with_suffix(".txt")

@@ -33,7 +33,7 @@ def unjudged(sample: Sample, boxes: np.ndarray) -> np.ndarray:
     """Which boxes lie where nobody looked: they touch no label of a photo that is only partly labelled."""
     if sample.complete:
         return np.zeros(len(boxes), bool)
-    return ~intersections(boxes, label_boxes(sample.labels)).any(1)
+    return intersections(boxes, label_boxes(sample.labels)).sum(1) == 0
 
 
 def match(

@@ -108,8 +108,12 @@ def read_predictions(path: Path, reading: Reading, scored: Sequence[Sample]) -> 
             raise PomoscopeError(
                 f"{where}: image {row.file_name or image} {cause}. Use the dataset's own ids or names."
             )
+        if row.category_id is None and not row.category_name:
+            raise PomoscopeError(f"{where}: has no class. Give it a category_id.")
         ids = reading.category_ids.get(owners[0].name, counted)
-        category = by_name.get(name_key(row.category_name)) if row.category_name else ids.get(plain_id(row.category_id))
+        category = (
+            by_name.get(name_key(row.category_name)) if row.category_name else ids.get(plain_id(row.category_id or 0))
+        )
         if category is None:
             known = ", ".join(f"{key} {reading.names[index]}" for key, index in ids.items())
             raise PomoscopeError(f"{where}: class {row.category_name or row.category_id} is unknown. Use: {known}.")
@@ -126,7 +130,7 @@ def _image_id(reading: Reading, sample: Sample) -> Id:
 
 
 def _photo_keys(reading: Reading, samples: Sequence[Sample]) -> dict[Id | None, list[Sample]]:
-    keys = defaultdict(list)
+    keys: dict[Id | None, list[Sample]] = defaultdict(list)
     for sample in samples:
         for key in {_image_id(reading, sample), sample.path.name}:
             keys[key].append(sample)

@@ -47,9 +47,9 @@ class Resamples:
         shipped = match(samples, [prediction.shipped for prediction in predictions], area_range, limit=None)
         rankings = {index: Ranking(ranked, index) for index in np.unique(ranked.label_categories)}
         counts = np.zeros((len(samples), classes, 3))
-        np.add.at(counts, (shipped.label_photos, shipped.label_categories, 0), 1)
-        np.add.at(counts, (shipped.photos, shipped.categories, 1), shipped.hit[0])
-        np.add.at(counts, (shipped.photos, shipped.categories, 2), shipped.false[0])
+        np.add.at(counts[..., 0], (shipped.label_photos, shipped.label_categories), 1)
+        np.add.at(counts[..., 1], (shipped.photos, shipped.categories), shipped.hit[0])
+        np.add.at(counts[..., 2], (shipped.photos, shipped.categories), shipped.false[0])
         precisions, totals = [], []
         for weights in chain([np.ones(len(samples), int)], resampled_weights(groups, resamples if rankings else 0)):
             row = np.full((classes, 2), np.nan)

@@ -102,7 +102,7 @@ def side_by_side(sample: Sample, found: Sequence[Detections], categories: Sequen
 
 def _finding(category: Category, box: Any, score: str) -> Finding:
     # Pictures print a finding's grade but not its confidence, which matters here.
-    text = " ".join(filter(None, (category.grade != category.disease and category.grade, score)))
+    text = " ".join(filter(None, (category.grade if category.grade != category.disease else None, score)))
     return Finding(
         organ=category.organ, disease=category.disease or category.name, confidence=1, box=box, grade=text or None
     )
