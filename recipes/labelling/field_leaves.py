@@ -43,15 +43,23 @@ def main_leaf(photo: Photo, outliner: Outliner) -> Shape | None:
             Prompt(inside=points),
             Prompt(np.array([0.08, 0.06, 0.92, 0.94]) * [width, height, width, height], points),
         ]
-    shapes = [shape for prompt in prompts for shape in shapes_for(outliner, prompt)]
-    if not shapes:
-        return None
-    # Asked again with its own box, a little wider, SAM mends ragged edges and cut-off tips.
-    wider = np.add(max(shapes, key=score).box, np.array([-1, -1, 1, 1]) * width / 50).clip(0, [width, height] * 2)
-    shapes += shapes_for(outliner, Prompt(wider))
-    # Half a leaf can be as crisp as the whole, so near-ties go to the larger.
-    best = max(shapes, key=lambda shape: score(shape) + 0.1 * np.log(shape.area))
-    return best if best.merit >= LEAST_MERIT and score(best) >= LEAST_MERIT - 0.25 else None
+    # A smaller leaf among others needs a smaller box.
+    spare = [Prompt(inside=[middle]), Prompt(np.array([0.22, 0.18, 0.78, 0.82]) * ([width, height] * 2), centres[:4])]
+    for attempt in (prompts, spare):
+        shapes = [shape for prompt in attempt for shape in shapes_for(outliner, prompt)]
+        if not shapes:
+            continue
+        # Asked again with its own box, a little wider, SAM mends ragged edges and cut-off tips.
+        wider = np.add(max(shapes, key=score).box, np.array([-1, -1, 1, 1]) * width / 50).clip(0, [width, height] * 2)
+        shapes += shapes_for(outliner, Prompt(wider))
+        # Half a leaf can be as crisp as the whole, so near-ties go to the larger.
+        best = max(shapes, key=lambda shape: score(shape) + 0.1 * np.log(shape.area))
+        if best.merit >= LEAST_MERIT and score(best) >= LEAST_MERIT - 0.25:
+            return best
+        # Mildew curls leaves, which costs solidity.
+        if leaf_box is not None and best.quality > 0.85 and iou(np.array(best.box), leaf_box).item() > 0.6:
+            return best
+    return None
 
 
 def main(data: Path, outliner: Outliner) -> None:

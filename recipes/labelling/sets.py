@@ -45,10 +45,6 @@ def organ(shape: "Shape", **more: object) -> dict:
     return {"box": shape.box, "outline": shape.outline, "quality": round(shape.quality, 2), **more}
 
 
-def read_labels(name: str) -> list[dict]:
-    return [json.loads(line) for line in (LABELS / f"{name}.jsonl").read_bytes().splitlines()]
-
-
 def write_labels(name: str, lines: list[dict]) -> None:
     with replacing(LABELS / f"{name}.jsonl") as scratch:
         scratch.write_bytes("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines).encode())

@@ -43,7 +43,7 @@ def trace(proposal: Proposal, width: int, height: int) -> Shape | None:
     tolerance = max(0.7, largest**0.5 / 200)
     outline = [cv2.approxPolyDP(part, tolerance, True).ravel().tolist() for part in parts]
     hull = cv2.contourArea(cv2.convexHull(points))
-    stability = np.count_nonzero(proposal.logits > 1.5) / max(1, np.count_nonzero(proposal.logits > -1.5))
+    stability = int((proposal.logits > 1.5).sum()) / max(1, int((proposal.logits > -1.5).sum()))
     return Shape(outline, (x, y, x + box_width, y + box_height), proposal.quality, area, area / hull, stability)
 
 

@@ -27,7 +27,7 @@ def refine_sample(sample: Sample, labels: list[Label], outliner: Outliner, *, ti
     decoded = np.array([pixels.shape[1] / sample.width, pixels.shape[0] / sample.height] * 2)
     done = 0
     for view, shown in views.items():
-        x0, y0, x1, y1 = (view * decoded).round().astype(int).tolist()
+        x0, y0, x1, y1 = (decoded * view).round().astype(int).tolist()
         outliner.look(pixels[y0:y1, x0:x1])
         corner = np.array([x0, y0, x0, y0])
         for label in shown:
