@@ -20,7 +20,8 @@ STEPS = Path(__file__).with_name("inference_steps.py")
 WORKLOADS = {"large": "12 MP JPEGs", "small": "640×480 JPEGs", "1080p.mp4": "1080p video"}
 # Ultralytics' OpenVINO models get the workload's own shape and the processor's quickest float type.
 PEERS = {"default": (0, 0), "openvino, batch 1": (1, 0), "openvino, batch 4": (4, 0), "the same, all threads": (4, 1)}
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+# Both sides get all cores, and bytecode as an ordinary install has it.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")}
 
 
 def step(*arguments):

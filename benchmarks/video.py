@@ -62,8 +62,9 @@ def delay(model):
         delays = [time.monotonic() - camera.sent_at[analyser.number] for _ in watch(camera.url, analyser, seconds=8)]
     print(
         f"From the camera's encoder to the findings, with {INFERENCE_S * 1000:.0f} ms of inference: median "
-        f"{np.median(delays) * 1000:.0f} ms, first {delays[0] * 1000:.0f} ms, then at most {max(delays[1:]) * 1000:.0f} ms; "
-        f"two inferences and a frame are {(2 * INFERENCE_S + 1 / 30) * 1000:.0f} ms"
+        f"{np.median(delays) * 1000:.0f} ms, first {delays[0] * 1000:.0f} ms, "
+        f"then at most {max(delays[1:]) * 1000:.0f} ms; two inferences and a frame are "
+        f"{(2 * INFERENCE_S + 1 / 30) * 1000:.0f} ms"
     )
 
 

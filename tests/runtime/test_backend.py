@@ -64,3 +64,21 @@ def test_a_damaged_graph_is_named(graph, engine):
     graph.write_bytes(graph.read_bytes()[:5000])
     with pytest.raises(PomoscopeError, match=r"graph\.onnx: not a graph"):
         open_backend(graph, engine=engine)(IMAGES)
+
+
+def test_a_gated_graph_skips_only_the_boxes_of_strides_where_nothing_passes(tmp_path):
+    random, g = np.random.default_rng(0), Graph()
+    features = [g("AveragePool", "images", kernel_shape=[size] * 2, strides=[size] * 2) for size in (8, 16)]
+    scores = [g.mix(level, np.zeros((2, 3)), [bias, -9.0]) for level, bias in zip(features, (-3.0, 1.0), strict=True)]
+    distances = [g("Conv", level, random.normal(size=(4, 3, 3, 3)), pads=[1] * 4) for level in features]
+    for name, levels in (("logits", scores), ("boxes", distances)):
+        rows = (g("Transpose", g("Reshape", level, [0, 0, -1]), perm=[0, 2, 1]) for level in levels)
+        g("Concat", *rows, axis=1, output=name)
+    g.save(tmp_path / "graph.onnx")
+    logits, boxes = open_backend(tmp_path / "graph.onnx", precision="f32")(IMAGES)
+    gated = open_backend(tmp_path / "graph.onnx", precision="f32", gated=True)
+    for least, skipped in ((-np.inf, 0), (-3, 0), (0, 24), (1, 24), (np.inf, 30), (-5, 0)):
+        outputs = gated(IMAGES, least)
+        np.testing.assert_allclose(outputs[0], logits)
+        np.testing.assert_allclose(outputs[1][:, skipped:], boxes[:, skipped:], atol=1e-3)
+        assert not outputs[1][:, :skipped].any()

@@ -80,7 +80,9 @@ class Analyser:
         opened = partial(open_backend, engine=engine, streams=streams, cores=cores)
         # Corners computed inside the graph would be several pixels off in bf16.
         exact: Precision = "f32" if card.detector.head == "corners" else precision
-        self.detector = Detector(card.detector, opened(graph_path(self.folder, "detector"), precision=exact))
+        gated = card.detector.head == "grid" and card.unit == "organ"  # lesions are found at every stride
+        backend = opened(graph_path(self.folder, "detector"), precision=exact, gated=gated)
+        self.detector = Detector(card.detector, backend)
         self.examiner: Examiner | None = None
         if card.examiner:
             from pomoscope.pipeline import examiner

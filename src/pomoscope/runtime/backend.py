@@ -27,14 +27,18 @@ def open_backend(
     precision: Precision = "auto",
     streams: int = 1,
     cores: int | None = None,
+    gated: bool = False,
 ) -> Backend:
-    """Open an ONNX graph. `cores` (by default all) are divided between `streams` calls at once: 1 gives least delay."""
+    """Open an ONNX graph. `cores` (by default all) are divided between `streams` calls at once: 1 gives least delay.
+
+    `gated` lets a detector's graph skip the boxes of strides at which nothing is found, if the engine can.
+    """
     cores = cores or usable_cores()
     silence_telemetry()
     if engine == "openvino":
         from pomoscope.runtime.openvino_backend import OpenVinoBackend
 
-        return OpenVinoBackend(graph, precision, streams, cores)
+        return OpenVinoBackend(graph, precision, streams, cores, gated)
     if engine == "onnxruntime":
         with needs_extra("onnxruntime"):
             from pomoscope.runtime.onnxruntime_backend import OnnxRuntimeBackend

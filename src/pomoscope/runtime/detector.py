@@ -32,14 +32,16 @@ class Detector:
         below, right = (card.imgsz - side if card.head == "corners" else -side % 32 for side in (height, width))
         if below or right:
             scaled = cv2.copyMakeBorder(scaled, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(PAD, PAD, PAD))
-        logits, raw = (output[0] for output in self.backend(scaled[None])[:2])
+        least_logit = logit(card.confidence if confidence is None else confidence)
+        gate = {"least_logit": least_logit} if getattr(self.backend, "gated", False) else {}
+        logits, raw = (output[0] for output in self.backend(scaled[None], **gate)[:2])
         if logits.shape[1] != len(card.categories):
             raise PomoscopeError(
                 f"The model's graph has {logits.shape[1]} classes but its card names {len(card.categories)}. "
                 "Export the model again."
             )
 
-        cells = _passing(logits, card.confidence if confidence is None else confidence)
+        cells = _passing(logits, least_logit)
         categories = logits[cells].argmax(1)
         scores = np.exp(-np.logaddexp(0, -logits[cells, categories].astype(np.float32)))
         boxes = raw[cells].astype(np.float32)
@@ -51,11 +53,14 @@ class Detector:
         return found[suppress(found.boxes, found.scores, card.iou, MAX_DETECTIONS)]
 
 
-def _passing(logits: np.ndarray, confidence: float) -> np.ndarray:
-    """The cells where some class reaches the confidence. Comparing logits spares a sigmoid over all cells."""
+def logit(chance: float) -> float:
     with np.errstate(divide="ignore"):
-        threshold = np.float32(np.log(confidence) - np.log1p(-confidence))
-    cells = np.flatnonzero(logits >= threshold) // logits.shape[1]
+        return float(np.log(chance) - np.log1p(-chance))
+
+
+def _passing(logits: np.ndarray, least_logit: float) -> np.ndarray:
+    """The cells where some class passes. Comparing logits spares a sigmoid over all cells."""
+    cells = np.flatnonzero(logits >= least_logit) // logits.shape[1]
     cells = cells[np.diff(cells, prepend=-1) > 0]
     if len(cells) > MAX_CANDIDATES:
         cells = cells[np.argsort(-logits[cells].max(1), kind="stable")[:MAX_CANDIDATES]]
