@@ -64,7 +64,9 @@ def test_lesions_are_polygons_to_edit_and_return_to_their_leaf(tmp_path):
     coco = json.loads((report.out / "annotations/instances_default.json").read_bytes())
     names = {category["id"]: category["name"] for category in coco["categories"]}
     assert [names[item["category_id"]] for item in coco["annotations"]] == ["rust", "other", "lesion", "lesion"]
-    rust, _ = read_dataset(report.out).samples[0].labels
+    dataset = read_dataset(report.out)
+    assert [category.name for category in dataset.categories] == ["healthy", "rust", "other"]
+    rust, _ = dataset.samples[0].labels
     assert fill_rings(rust.lesions, (192, 256)).sum() == pytest.approx(512, rel=0.2)
 
 

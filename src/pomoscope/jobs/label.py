@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 from PIL import Image
 
 from pomoscope.card import DEFAULT_MODEL
 from pomoscope.datasets.dataset import Dataset, Sample
-from pomoscope.datasets.description import Format
+from pomoscope.datasets.description import Format, write_description
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
@@ -89,9 +90,7 @@ def label_photos(
         if not dataset.samples:
             raise PomoscopeError(f"{photos}: no photo could be labelled. {errors[0]}")
         counts = _counts(dataset)
-        if format == "coco":
-            expose_lesions(dataset)
-        written = write_dataset(dataset, out, format)
+        written = _write_draft(dataset, out, format)
     return LabelReport(
         out=written, photos=len(dataset.samples), labels=counts, outlined=outlined if outliner else None, errors=errors
     )
@@ -122,6 +121,16 @@ def outline_dataset(
             progress(done, len(data.samples))
     written = write_dataset(data, out, format)
     return LabelReport(out=written, photos=len(data.samples), labels=_counts(data), outlined=outlined, errors=errors)
+
+
+def _write_draft(dataset: Dataset, out: str | Path, format: Format) -> Path:
+    if format != "coco":
+        return write_dataset(dataset, out, format)
+    classes = replace(dataset, categories=list(dataset.categories))
+    expose_lesions(dataset)
+    written = write_dataset(dataset, out, format)
+    write_description(written, classes, {"format": format})  # listed there, `lesion` would be trained as a class
+    return written
 
 
 def _check(source: str | Path, out: str | Path) -> None:
