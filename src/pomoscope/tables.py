@@ -30,6 +30,7 @@ HEADER_ROWS = 50  # how far down the column names may stand
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"})
 # What stands in a row of totals, a row of units, a closing comment or a code fence.
 ASIDE = re.compile(r"(grand |sub)?totals?:?|sum|mean|average|[合总]计|%|\(.*\)|\[.*\]|```.*|# .*", re.IGNORECASE)
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff]")
 
 T = TypeVar("T")
 Rows = Iterator[tuple[int, Sequence[Any]]]
@@ -62,7 +63,8 @@ class Table(Struct):
             try:
                 values.append(parser(text))
             except ValueError as error:
-                raise self.error(int(np.argmax(column.codes == code)), f"{name} {text[:60]!r} {error}") from None
+                said = f"{name} {text[:60]!r}" if text else f"the {name}"
+                raise self.error(int(np.argmax(column.codes == code)), f"{said} {error}") from None
         return values, column.codes
 
     def cells(self, name: str, parser: Callable[[str], Any] = str) -> list[Any]:
@@ -89,7 +91,7 @@ def read_tables(path: Path, wanted: Mapping[str, Sequence[str]], required: Colle
             if places.keys() >= set(required):
                 table = _collect(name, header, places, rows)
                 table.has_percent_format = has_percent_format
-                tables.append(_without_asides(table, required))
+                tables.append(_without_asides(table))
                 break
         if tables and not workbook:
             break
@@ -103,7 +105,9 @@ def read_tables(path: Path, wanted: Mapping[str, Sequence[str]], required: Colle
 
 def tidy(text: str) -> str:
     """One spelling for text that looks alike: composed accents, plain digits and letters, single spaces."""
-    return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).replace("\0", "").split())
+    if not (text.isascii() and text.isprintable()):
+        text = INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    return " ".join(text.split())
 
 
 def read_number(text: str) -> float | None:
@@ -167,13 +171,31 @@ def _inspect_archive(path: Path) -> bool:
 def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    merges = path.suffix.lower() != ".ods"  # where the library cannot tell them
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for about in workbook.sheets_metadata:
-                if about.visible == SheetVisibleEnum.Visible and (sheet := workbook.get_sheet_by_name(about.name)).end:
-                    yield f"{path}, sheet {about.name}", enumerate(sheet.iter_rows(), 1)
+                if about.visible == SheetVisibleEnum.Visible:
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=merges)
+                    if sheet.start:
+                        rows = _unmerged(sheet.iter_rows(), sheet.merged_cell_ranges if merges else [], sheet.start[1])
+                        yield f"{path}, sheet {about.name}", rows
     except CalamineError as error:
         raise PomoscopeError(f"{path}: not a workbook that can be read ({error}). Save it as XLSX or CSV.") from error
+
+
+def _unmerged(rows: Iterable[list[Any]], merges: list[Any], first_column: int) -> Rows:
+    """A cell merged down a column, as people do with a block or tree, speaks for each of its rows."""
+    starting = defaultdict(list)
+    for (top, left), (bottom, _) in merges:
+        starting[top].append((left - first_column, bottom))
+    running: dict[int, tuple[int, Any]] = {}
+    for number, row in enumerate(rows):
+        running |= {at: (bottom, row[at]) for at, bottom in starting.get(number, ()) if 0 <= at < len(row)}
+        for at, (bottom, cell) in running.items():
+            if number <= bottom:
+                row[at] = cell
+        yield number + 1, row
 
 
 def _heading(cell: Any) -> str:
@@ -224,14 +246,16 @@ def _collect(name: str, header: Sequence[Any], places: dict[str, int], rows: Row
     return Table(name, np.asarray(lines), columns)
 
 
-def _without_asides(table: Table, required: Collection[str]) -> Table:
+def _without_asides(table: Table) -> Table:
     """Drop empty rows, totals and units. Any other row with a gap stays, so that the caller can object to it."""
-    blank = {name: np.array([not text for text in c.texts], bool)[c.codes] for name, c in table.columns.items()}
-    keep = ~np.logical_and.reduce(list(blank.values()))
-    for row in np.flatnonzero(keep & np.logical_or.reduce([blank[name] for name in required])):
-        cells = (column.texts[column.codes[row]] for column in table.columns.values())
-        words = [cell for cell in cells if not re.fullmatch(r"[\d.,]*", cell)]
-        keep[row] = not (words and all(map(ASIDE.fullmatch, words)))
+    says, is_aside, has_number = np.zeros((3, len(table.lines)), bool)
+    for column in table.columns.values():
+        number = np.array([text[:1].isdigit() and not text.strip("0123456789.,") for text in column.texts], bool)
+        aside = np.array([bool(ASIDE.fullmatch(text)) for text in column.texts], bool)
+        says |= (np.array(list(map(bool, column.texts)), bool) & ~number & ~aside)[column.codes]
+        is_aside |= aside[column.codes]
+        has_number |= number[column.codes]
+    keep = says | (has_number & ~is_aside)
     if not keep.all():
         table.lines = table.lines[keep]
         for column in table.columns.values():

@@ -31,7 +31,7 @@ UNAUDITED = (
     "and the intervals do not cover them."
 )
 PARTLY_AUDITED = (
-    "Only rows marked as audited are corrected for the model's errors; take care when comparing them with the others. "
+    "Figures marked as unaudited still carry the model's errors; take care when comparing them with the others. "
     f"A block and date needs at least {FEWEST_CHECKED} of its random photos checked."
 )
 AUDITED = "A person checked a random sample of these photos, and figures and intervals allow for the model's errors."

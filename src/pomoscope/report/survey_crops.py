@@ -43,6 +43,7 @@ def close_up(case: Case) -> str | None:
     if is_original and case.finding.lesions:
         enlarged = crop.shape[1] / cut.shape[1]
         rings = move_rings(case.finding.lesions, (zoom * enlarged,) * 2, (-left * enlarged, -top * enlarged))
-        cv2.polylines(crop, ring_points(rings), True, rgb(LESION), 1, cv2.LINE_AA)
+        outlined = cv2.polylines(crop.copy(), ring_points(rings), True, rgb(LESION), 1, cv2.LINE_AA)
+        crop = cv2.addWeighted(crop, 0.55, outlined, 0.45, 0)  # faint, so that fine mottling stays visible
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])[1]
     return data_uri(jpeg.tobytes(), "image/jpeg")

@@ -20,7 +20,7 @@ CELL = 4  # photos closer than this share a dot
 METRES_A_DEGREE = 111_320
 BREAKS = (0, 10, 25, 50, 75)
 LEGEND = list(
-    zip(("0", "to 10", "to 25", "to 50", "to 75", "over 75%"), ("#FFFFFF", *RAMP[:1], *RAMP[2:6]), strict=True)
+    zip(("0", "to 10", "to 25", "to 50", "to 75", "over 75%"), ("#FFFFFF", *RAMP[:3], *RAMP[4:6]), strict=True)
 )
 
 
@@ -98,7 +98,8 @@ class Frame:
 
     def _label(self, points: np.ndarray, name: str, value: float | None) -> Label:
         """Just above the block."""
-        x = np.clip((points[:, 0].min() + points[:, 0].max()) / 2, 50, WIDTH - 50)
+        half = min(_half_width(name), WIDTH / 2)
+        x = np.clip((points[:, 0].min() + points[:, 0].max()) / 2, half, WIDTH - half)
         return round(float(x), 1), round(float(points[:, 1].min()) - 7, 1), name, value
 
     def _metres(self, points: np.ndarray) -> np.ndarray:
@@ -121,10 +122,17 @@ def _positions(photos: list[Photo]) -> np.ndarray:
     return np.array([(photo.lon, photo.lat) for photo in photos], float).reshape(-1, 2)
 
 
+def _half_width(name: str) -> float:
+    """Of a label with its figure, roughly."""
+    return 3.3 * (len(name) + 5)
+
+
 def _apart(labels: list[Label]) -> list[Label]:
     """Where labels would collide, the worse block keeps its own."""
     kept: list[Label] = []
     for x, y, name, value in sorted(labels, key=lambda label: -(label[3] or 0))[:100]:
-        if all(abs(y - other[1]) > 13 or abs(x - other[0]) > 3.4 * (len(name) + len(other[2]) + 10) for other in kept):
+        if all(
+            abs(y - other[1]) > 13 or abs(x - other[0]) > _half_width(name) + _half_width(other[2]) for other in kept
+        ):
             kept.append((x, y, name, value))
     return kept

@@ -92,9 +92,9 @@ def _notes(visits: list[Visit]) -> list[str]:
     notes = []
     if undated := sum(len(visit.photos) for visit in visits if not visit.place.date):
         notes.append(f"{undated:,} photos have no date, so they are in no curve. Date them by folder or photo list.")
-    if len(blocks := {visit.place.block for visit in visits}) > 1 and WHOLE_ORCHARD in blocks:
-        if unplaced := sum(len(visit.photos) for visit in visits if visit.place.block == WHOLE_ORCHARD):
-            notes.append(f"Nothing names the block of {unplaced:,} photos. They are under “{WHOLE_ORCHARD}”.")
+    unplaced = sum(len(visit.photos) for visit in visits if visit.place.block == WHOLE_ORCHARD)
+    if unplaced and any(visit.place.block != WHOLE_ORCHARD for visit in visits):
+        notes.append(f"Nothing names the block of {unplaced:,} photos. They are under {WHOLE_ORCHARD!r}.")
     if rated_apart(visits):
         notes.append(
             "The table gives grade 0 under several diseases, so each row counts only toward the disease that it names."

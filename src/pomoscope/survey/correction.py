@@ -1,6 +1,6 @@
 """Correcting a visit's totals for the model's errors, from the audit's random photos.
 
-This is prediction-powered inference (Angelopoulos and others 2023, doi:10.1126/science.adi6000): the model's total,
+This is prediction-powered inference (doi:10.1126/science.adi6000): the model's total,
 plus the mean person-minus-model difference of the sample for every photo. It is done for each visit apart, because
 what a missed leaf does to incidence depends on the incidence.
 """

@@ -14,7 +14,7 @@ FORMS = [
     re.compile(rf"(?<!\d){form}(?!\d)", re.IGNORECASE | re.ASCII)
     for form in (
         r"(?P<year>(?:19|20)\d\d)[-./_ 年] ?(?P<month>\d\d?)[-./_ 月] ?(?P<day>\d\d?)日?",
-        r"(?P<year>20\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
         r"(?P<first>\d\d?)[-./_] ?(?P<second>\d\d?)[-./_] ?(?P<year>(?:19|20)\d\d)",
         rf"(?P<day>\d\d?)(?:st|nd|rd|th)?[-./ ]{{0,2}}{MONTH}[-./, ]{{0,2}}(?P<year>(?:19|20)?\d\d)",
         rf"{MONTH}[-. ]{{0,2}}(?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]{{1,2}}(?P<year>(?:19|20)\d\d)",
@@ -22,6 +22,7 @@ FORMS = [
 ]
 # Only in a table's date column: in a folder's name, 3-12-10 is more likely a tree.
 SHORT_YEAR = re.compile(r"(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<year>\d\d)(?!\d)")
+YEAR_AT_EITHER_END = re.compile(r"[23]\d[./](0?\d|1[012])[./][0-3]\d(?!\d)")
 SERIAL = re.compile(r"([3-6]\d{4})([.,]\d+)?")  # days since the spreadsheets' epoch
 
 
@@ -47,15 +48,19 @@ class DateReader:
     """Reads the dates of one column or set of folders, where one date such as 25.06.2026 settles the order of all."""
 
     def __init__(self, texts: Iterable[str], order: DateOrder | None = None) -> None:
+        texts = set(texts) - {""}
         forced = {next(iter(dates)) for dates in map(self._readings, texts) if len(dates) == 1}
         self.order = order or (forced.pop() if len(forced) == 1 else None)
         self.mixed = len(forced) > 1 and not order
+        self.year_unclear = not order and all(map(YEAR_AT_EITHER_END.match, texts))
 
     def __call__(self, text: str) -> date | None:
         if not text:
             return None
         if not (dates := self._readings(text)):
             raise ValueError("is not a date. Write it like 2026-06-25.")
+        if self.year_unclear:
+            raise ValueError("could have its year first or last. Give --date-order dmy, or write it like 2026-06-25.")
         if len(dates) == 2 and dates["dmy"] == dates["mdy"]:
             return dates["dmy"]
         if self.order in dates:

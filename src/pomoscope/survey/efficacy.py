@@ -99,7 +99,9 @@ def _compare(measure: Measure, name: str, treated: list[Tally], control: str, un
 def _mean(plots: list[Estimate], replicated: bool) -> Estimate:
     """Plots weigh the same. A treatment is given to a whole plot, so where there are several they are the clusters."""
     mean = weighted_mean(plots, [1 / len(plots)] * len(plots))
-    if replicated:
+    if mean.value == 0:  # the bound for no disease rests on all the trees
+        mean.freedom = sum(plot.freedom + 1 for plot in plots) - 1
+    elif replicated:
         between = ratio(np.array([plot.value for plot in plots]), np.ones(len(plots)))
         mean.clusters, mean.residuals, mean.freedom = between.clusters, between.residuals, between.freedom
     return mean

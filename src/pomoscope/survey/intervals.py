@@ -1,7 +1,6 @@
 """Ratio estimates whose intervals treat trees as clusters.
 
-The variance is the linearised one for a ratio under cluster sampling, and the limits are those of Korn and Graubard
-(1998), as R's `survey::svyciprop(method="beta")` gives them.
+The variance is the linearised one for a ratio under cluster sampling, and the limits are those of Korn and Graubard.
 """
 
 import math
@@ -80,7 +79,7 @@ def limits(estimate: Estimate) -> Limits | None:
 
 
 def ratio_limits(top: float, top_limits: Limits, bottom: float, bottom_limits: Limits) -> Limits:
-    """Limits of top / bottom from those of two independent estimates (MOVER; Donner and Zou 2012). Bottom is above 0."""
+    """Limits of top / bottom, recovered from those of the two independent estimates (MOVER). Bottom is above 0."""
     product = top * bottom
     top_low, top_high = (limit * (2 * top - limit) for limit in top_limits)
     bottom_low, bottom_high = (limit * (2 * bottom - limit) for limit in bottom_limits)

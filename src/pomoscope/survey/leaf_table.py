@@ -74,6 +74,11 @@ def _scale(table: Table, given: Scale | None) -> Scale:
     return load_scale(name)
 
 
+def _filled(text: str) -> None:
+    if not text:
+        raise ValueError("is empty. Fill it in on every row, also where it repeats.")
+
+
 def _area(text: str) -> float | None:
     if (area := read_number(text)) is not None and not 0 <= area <= 100:
         raise ValueError("is not a percentage. Give a number from 0 to 100.")
@@ -148,25 +153,21 @@ def _verdicts(table: Table, seen: Observations, grades: np.ndarray) -> np.ndarra
     return np.array(numbers)[inverse]
 
 
-def _names(table: Table, column: str, spellings: Spellings, needed: bool) -> Callable[[int], str]:
-    """Reads a row's name. The commonest spelling of a name stands for the rest."""
-    texts, codes = table.column(column).texts, table.column(column).codes
-    if needed and "" in texts:
-        row = int(np.argmax(codes == texts.index("")))
-        raise table.error(row, f"the {column} is empty. Fill it in on every row, also where it repeats.")
-    commonest_first = np.argsort(-np.bincount(codes), kind="stable").tolist()
-    names = {code: spellings[texts[code]] for code in commonest_first}
-    return lambda row: names[codes[row]]
+def _names(table: Table, name: str, spellings: Spellings) -> Callable[[int], str]:
+    column = table.column(name)
+    names = spellings.of(column)
+    return lambda row: names[column.codes[row]]
 
 
 def _samples(
     table: Table, seen: Observations, method: Method, date_order: DateOrder | None, outlines: Outlines | None
 ) -> np.ndarray:
     has_photos = all(table.column("photo").texts)
-    block = _names(table, "block", seen.blocks, needed=True)
-    treatment = _names(table, "treatment", seen.treatments, needed=False)
-    tree = _names(table, "tree", seen.trees, needed=any(table.column("tree").texts) and not has_photos)
-    _names(table, "date", Spellings(), needed=True)
+    needs_trees = any(table.column("tree").texts) and not has_photos
+    for name in ("block", "date", "tree") if needs_trees else ("block", "date"):
+        table.parse(name, _filled)
+    block, tree = _names(table, "block", seen.blocks), _names(table, "tree", seen.trees)
+    treatment = _names(table, "treatment", seen.treatments)
     dates, date_codes = table.parse("date", DateReader(table.column("date").texts, date_order))
     photos = table.column("photo")
     treeless = np.array([not text for text in table.column("tree").texts])[table.column("tree").codes]

@@ -2,7 +2,9 @@
 
 import re
 
-from pomoscope.tables import tidy
+import numpy as np
+
+from pomoscope.tables import Column, tidy
 
 
 def name_key(name: str) -> str:
@@ -21,3 +23,9 @@ class Spellings(dict[str, str]):
         # No name starts with a NUL once tidied, so keys and spellings can share the dictionary.
         self[name] = self.setdefault("\0" + name_key(name), tidy(name))
         return self[name]
+
+    def of(self, column: Column) -> list[str]:
+        """The name for each of a column's texts. Of those that are new, the commonest spelling stands for the rest."""
+        commonest_first = np.argsort(-np.bincount(column.codes), kind="stable").tolist()
+        names = {code: self[column.texts[code]] for code in commonest_first}
+        return [names[code] for code in range(len(names))]

@@ -55,14 +55,15 @@ def _read(path: Path) -> list[Outline]:
         raise PomoscopeError(f"{path}: no such file. Check the path.")
     parts: dict[tuple[str, str], list[Outline]] = defaultdict(list)
     try:
-        document = msgspec.json.decode(read_text(path).lstrip("\ufeff"))
+        document = msgspec.json.decode(read_text(path))
         if document.get("crs") and not re.search(r"CRS84|\b(4326|4258|4269|4490)\b", str(document["crs"])):
             raise PomoscopeError(f"{path}: is in another coordinate system. {REPROJECT}")
-        for number, feature in enumerate(document["features"] if "features" in document else [document], 1):
+        for number, feature in enumerate(document.get("features", [document]), 1):
             if outline := _outline(feature, f"{path}, feature {number}"):
                 parts[name_key(outline.block), name_key(outline.treatment or "")].append(outline)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, shapely.errors.ShapelyError) as error:
-        raise PomoscopeError(f"{path}: not GeoJSON features ({type(error).__name__}: {error}). {REPROJECT}") from error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise PomoscopeError(f"{path}: not GeoJSON features ({cause}). {REPROJECT}") from error
     if not parts:
         raise PomoscopeError(f"{path}: holds no polygon. Draw each block as a polygon with a `block` property.")
     return [

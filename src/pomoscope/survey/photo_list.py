@@ -4,12 +4,14 @@ import datetime
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
 from pomoscope.survey.dates import DateOrder, DateReader
 from pomoscope.survey.leaf_table import PLACE_COLUMNS
+from pomoscope.survey.names import Spellings
 from pomoscope.tables import read_number, read_tables, tidy
 
 COLUMNS = PLACE_COLUMNS | {
@@ -41,7 +43,8 @@ class PhotoList:
         for table in read_tables(path, COLUMNS, required=("file",)):
             if len(table.columns) == 1:
                 raise PomoscopeError(f"{table.name}: says nothing about its photos. Add a block, tree or date column.")
-            columns = [table.cells(name) for name in ("block", "treatment", "tree")]
+            named = map(table.column, ("block", "treatment", "tree"))
+            columns = [np.array(Spellings().of(column), object)[column.codes].tolist() for column in named]
             columns.append(table.cells("date", DateReader(table.column("date").texts, date_order)))
             columns += [
                 table.cells("lat", partial(_degrees, 90, "NS")),
