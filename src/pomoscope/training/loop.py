@@ -42,7 +42,9 @@ class Loop:
         self.kept = copy.deepcopy(self.average.network)
         self.networks = {"live": network, "average": self.average.network, "kept": self.kept}
         self.optimiser = _optimiser(network, recipe)
-        self.position = load_checkpoint(checkpoint, self.networks, self.optimiser) if checkpoint.exists() else Position()
+        self.position = (
+            load_checkpoint(checkpoint, self.networks, self.optimiser) if checkpoint.exists() else Position()
+        )
         self.objective = fabric.setup_module(_Objective(task))
         self.batches = Batches(task, fabric.global_rank, fabric.world_size)
         self.accumulate = max(1, round((recipe.effective_batch or 0) / (recipe.batch * fabric.world_size)))
@@ -132,5 +134,7 @@ def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
         if parameter.requires_grad:
             share = recipe.backbone_lr if parameter in pretrained else 1.0
             groups.setdefault((share, recipe.weight_decay * (parameter.ndim > 1)), []).append(parameter)
-    settings = [{"params": members, "share": share, "weight_decay": decay} for (share, decay), members in groups.items()]
+    settings = [
+        {"params": members, "share": share, "weight_decay": decay} for (share, decay), members in groups.items()
+    ]
     return torch.optim.AdamW(settings, betas=(recipe.beta1, 0.999), fused=True)

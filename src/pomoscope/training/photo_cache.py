@@ -5,6 +5,7 @@ import numpy as np
 from pomoscope.datasets.dataset import Sample
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
+from pomoscope.training.augment.geometry import stretch
 
 CACHE_BYTES = 3 * 2**30  # for each process; further photos are decoded each time
 
@@ -25,3 +26,8 @@ class PhotoCache:
                 self._pixels[sample.name] = pixels
                 self._bytes += pixels.nbytes
         return pixels
+
+
+def to_full_size(sample: Sample, pixels: np.ndarray) -> np.ndarray:
+    """The map from a cached copy's coordinates to those of the labels."""
+    return stretch(sample.width / pixels.shape[1], sample.height / pixels.shape[0])

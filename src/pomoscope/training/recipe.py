@@ -13,7 +13,7 @@ MAX_RECIPE_BYTES = 100_000
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
-Amount = Annotated[float, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0, le=1e6)]
 Side = Annotated[int, Meta(ge=64, le=4096, multiple_of=32)]
 
 

@@ -144,7 +144,9 @@ def organs_only(dataset: Dataset) -> Dataset:
     index = {old: organs.index(category.organ) for old, category in enumerate(dataset.categories) if category.organ}
     replace = msgspec.structs.replace
     samples = [
-        replace(s, labels=[replace(label, category=index[label.category]) for label in s.labels if label.category in index])
+        replace(
+            s, labels=[replace(label, category=index[label.category]) for label in s.labels if label.category in index]
+        )
         for s in dataset.samples
     ]
     return replace(dataset, categories=[Category(organ, organ) for organ in organs], samples=samples, scale=None)

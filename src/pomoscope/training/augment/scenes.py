@@ -16,7 +16,7 @@ from pomoscope.runtime.detector import PAD, STRIDES
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour
-from pomoscope.training.photo_cache import PhotoCache
+from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
 # Where only some organs are labelled, the rest of the photo counts this much as background. At 1 a model learns to
@@ -40,7 +40,7 @@ class Scene:
 
     def add_photo(self, sample: Sample, pixels: np.ndarray, matrix: np.ndarray) -> None:
         """`matrix` maps the full-size photo onto the scene; `pixels` may be a smaller copy."""
-        geometry.draw(self.pixels, pixels, matrix @ _to_full_size(sample, pixels))
+        geometry.draw(self.pixels, pixels, matrix @ to_full_size(sample, pixels))
         boxes = moved_boxes(label_boxes(sample.labels), matrix)
         if not sample.complete:
             self._weigh(moved_boxes(np.array([[0, 0, sample.width, sample.height]]), matrix), UNLABELLED_WEIGHT)
@@ -138,16 +138,12 @@ class Scenes:
                 continue
             window, pixels = scene.pixels[y : y + extent, x : x + extent], self.photos(sample)
             organ = window.copy()
-            geometry.draw(organ, pixels, matrix @ _to_full_size(sample, pixels))
+            geometry.draw(organ, pixels, matrix @ to_full_size(sample, pixels))
             window[:] = geometry.blend(window, organ, cv2.GaussianBlur(alpha, (3, 3), 0))
             width, height = np.ptp(points, axis=0) * gain
             scene.add_boxes(np.array([[x, y, x + width, y + height]]), np.array([label.category]))
             covered = np.pad(hidden, (0, len(scene.boxes) - len(hidden)))
         return scene
-
-
-def _to_full_size(sample: Sample, pixels: np.ndarray) -> np.ndarray:
-    return stretch(sample.width / pixels.shape[1], sample.height / pixels.shape[0])
 
 
 def _shares_under(boxes: np.ndarray, alpha: np.ndarray) -> np.ndarray:

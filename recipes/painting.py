@@ -1,0 +1,90 @@
+"""Rendered symptoms on real healthy leaves, for forms that the field photos lack. For training only.
+
+The field photos show scab early and faint, and rust as a few large spots. Elsewhere scab is dark and velvety, rust
+comes in dozens of small spots, and frogeye spreads into brown lobes.
+"""
+
+import cv2
+import numpy as np
+
+from pomoscope.training.augment.light import smooth_noise
+from recipes.grafting import Leaf
+
+
+def paint(leaf: Leaf, disease: str, rng: np.random.Generator) -> Leaf:
+    return {"scab": _scab, "rust": _rust, "frogeye": _frogeye}[disease](leaf, rng)
+
+
+def _depth(leaf: Leaf, rng: np.random.Generator, count: int, radius: float, ragged: float) -> np.ndarray:
+    """For each pixel, how deep it lies in a spot: 1 at a centre, 0 at the rim. `radius` is a share of the leaf."""
+    height, width = leaf.organ.shape
+    rows, columns = np.nonzero(leaf.organ)
+    size, depth = np.sqrt(len(rows)), np.full((height, width), -3, np.float32)
+    for pick in rng.integers(len(rows), size=count):
+        reach = max(1.3, size * radius * np.exp(rng.normal(0, 0.35)))
+        y, x, far = rows[pick], columns[pick], int(4 * reach) + 1
+        down, across = np.ogrid[max(y - far, 0) : min(y + far, height), max(x - far, 0) : min(x + far, width)]
+        oval = np.exp(rng.normal(0, 0.15))
+        near = np.hypot((down - y) * oval, (across - x) / oval + (down - y) * rng.normal(0, 0.2))
+        depth[down, across] = np.maximum(depth[down, across], 1 - near / reach)
+    cells = int(np.clip(0.8 * width / (size * radius), 4, width // 3))
+    return depth + ragged * (
+        smooth_noise(rng, width, height, cells) + 0.6 * smooth_noise(rng, width, height, 3 * cells)
+    )
+
+
+def _layer(leaf: Leaf, colour: np.ndarray, alpha: np.ndarray, rng: np.random.Generator, *, lesion: bool) -> Leaf:
+    """Lay a colour on the leaf, keeping its veins and shading."""
+    grey = cv2.cvtColor(leaf.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) + 25
+    relief = grey / cv2.blur(grey, (15, 15)) * (cv2.blur(grey, (15, 15)) / 140) ** 0.45
+    relief *= 1 + rng.uniform(0.02, 0.1) * smooth_noise(rng, *grey.shape[::-1], grey.shape[1] // 3)
+    alpha = cv2.GaussianBlur(alpha.clip(0, 1).astype(np.float32), (0, 0), rng.uniform(0.4, 0.9))
+    return leaf.covered(relief[..., None] * np.float32(colour), alpha, (alpha > 0.35) & lesion)
+
+
+def _between(rng: np.random.Generator, *colours: tuple[int, int, int]) -> np.ndarray:
+    return rng.dirichlet([0.6] * len(colours)) @ np.array(colours)
+
+
+def _scab(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    radius = np.exp(rng.uniform(np.log(0.025), np.log(0.1)))
+    count = int(np.clip(rng.uniform(0.04, 0.4) / (np.pi * radius**2), 2, 60))
+    depth = _depth(leaf, rng, count, radius, rng.uniform(0.15, 0.35))
+    if rng.random() < 0.45:
+        yellow = _between(rng, (170, 175, 60), (200, 185, 70), (140, 165, 70))
+        leaf = _layer(
+            leaf, yellow, ((depth + rng.uniform(0.5, 2.5)) / 2).clip(0, rng.uniform(0.2, 0.8)), rng, lesion=False
+        )
+    dark = _between(rng, (62, 62, 42), (38, 36, 34), (95, 72, 52), (88, 84, 74), (110, 92, 60))
+    dark *= min(1, (leaf.green().mean() / 110) ** 0.7)
+    return _layer(leaf, dark, (depth * rng.uniform(1.5, 5) + 0.3).clip(0, rng.uniform(0.55, 0.95)), rng, lesion=True)
+
+
+def _rust(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    radius = np.exp(rng.uniform(np.log(0.009), np.log(0.04)))
+    count = int(np.clip(np.exp(rng.uniform(np.log(0.008), np.log(0.15))) / (np.pi * radius**2), 3, 90))
+    depth = _depth(leaf, rng, count, radius, rng.uniform(0.05, 0.22))
+    halo = _between(rng, (205, 200, 70), (225, 190, 60), (180, 185, 80))
+    leaf = _layer(leaf, halo, (depth + rng.uniform(0.1, 0.7)).clip(0, rng.uniform(0.3, 0.9)), rng, lesion=False)
+    if rng.random() < 0.2:
+        leaf = _layer(leaf, _between(rng, (180, 50, 35), (200, 85, 35)), (depth + 0.25) * 4, rng, lesion=True)
+    orange = _between(rng, (235, 150, 35), (225, 190, 55), (195, 125, 60), (185, 140, 70))
+    leaf = _layer(leaf, orange, (depth * 4 + 0.3).clip(0, rng.uniform(0.75, 1)), rng, lesion=True)
+    centre = _between(rng, (190, 90, 35), (135, 75, 40))
+    return _layer(leaf, centre, ((depth - rng.uniform(0.3, 0.9)) * 3).clip(0, 0.8), rng, lesion=True)
+
+
+def _frogeye(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    purple = _between(rng, (75, 45, 50), (95, 55, 50), (60, 42, 40))
+    flecks = _depth(leaf, rng, int(rng.integers(0, 12)), 0.008, 0.1)
+    leaf = _layer(leaf, purple, (flecks * 3 + 0.4).clip(0, 0.8), rng, lesion=True)
+    if rng.random() < 0.35:
+        lobes = _depth(leaf, rng, int(rng.integers(1, 3)), rng.uniform(0.05, 0.12), 0.22)
+        leaf = _layer(leaf, purple, lobes * 8 + 0.6, rng, lesion=True)
+        brown = _between(rng, (150, 95, 65), (170, 125, 90), (125, 80, 60))
+        rings = 0.8 + 0.2 * np.sin(lobes * rng.uniform(12, 25))
+        leaf = _layer(leaf, brown, (lobes * 8 - 0.4).clip(0, 1) * rings, rng, lesion=True)
+    depth = _depth(leaf, rng, int(rng.integers(1, 12)), rng.uniform(0.015, 0.04), rng.uniform(0.04, 0.12))
+    leaf = _layer(leaf, purple, (depth * 4 + 0.6).clip(0, 0.9), rng, lesion=True)
+    tan = _between(rng, (190, 150, 110), (165, 110, 75), (200, 165, 140))
+    return _layer(leaf, tan, (depth - rng.uniform(0.2, 0.45)) * 6, rng, lesion=True)

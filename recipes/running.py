@@ -1,0 +1,36 @@
+"""What the recipes share: their two arguments, and training with a log."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from pomoscope.card import CARD_FILE
+from pomoscope.datasets.dataset import Dataset
+from pomoscope.jobs.train import train
+
+
+def folders() -> tuple[Path, Path]:
+    """The folder of public photo sets, and a folder for runs."""
+    if len(sys.argv) < 3:
+        sys.exit(sys.modules["__main__"].__doc__)
+    return Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
+
+
+def run(dataset: Dataset | Path, out: Path, **settings: Any) -> Path:
+    """Train, continue, or find finished; the model's folder."""
+
+    def log(step: Any) -> None:
+        if step.epoch_ended:
+            print(out.name, step.stage, *(f"{k}={v:.3g}" for k, v in step.epoch_ended.items()), flush=True)
+
+    if not (out / "model" / CARD_FILE).exists():
+        train(dataset, out=out, on_step=log, **settings)
+    return out / "model"
+
+
+def leaf8(data: Path, work: Path) -> Path:
+    """YOLO11n trained on the leaf8 benchmark. The papers' networks start from it, as they share most layers."""
+    if not (work / "leaf8" / "model").exists() and not (work / "leaf8-data").exists():
+        subprocess.run([sys.executable, data / "make-leaf8", work / "leaf8-data"], check=True)
+    return run(work / "leaf8-data", work / "leaf8", arch="yolo11n", recipe="quick")
