@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.networks.depthwise import speed_up_depthwise
 from pomoscope.networks.yolo import Yolo
 
 
@@ -28,6 +29,7 @@ class Backbone(nn.Module):
                 f"{name}: the pretrained weights could not be downloaded ({error}). "
                 "Connect to the network once, or start from a bundled model."
             ) from error
+        speed_up_depthwise(self.body)
         settings = self.body.pretrained_cfg
         self.register_buffer("mean", torch.tensor(settings["mean"]).view(1, 3, 1, 1), persistent=False)
         self.register_buffer("scale", 1 / torch.tensor(settings["std"]).view(1, 3, 1, 1), persistent=False)

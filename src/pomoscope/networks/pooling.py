@@ -78,7 +78,7 @@ class _Pool(torch.autograd.Function):
                 total.addcmul_(mark, grad / mark.sum(axis, keepdim=True))
             else:
                 places, values, source = (t.permute(0, 2, 3, 1).flatten(1, 2) for t in (mark, total, grad))
-                values.scatter_add_(1, places, source)
+                values.scatter_(1, places, values.gather(1, places) + source)  # scatter_add copies all of a bf16 map
         return total, None
 
 

@@ -9,7 +9,8 @@ from ultralytics.utils.torch_utils import initialize_weights
 from pomoscope.errors import PomoscopeError
 from pomoscope.networks.attended import AttendedC3k2
 from pomoscope.networks.backbone import Backbone, on_backbone
-from pomoscope.networks.catalogue import VARIANTS, find_variant
+from pomoscope.networks.catalogue import VARIANTS, Variant, find_variant
+from pomoscope.networks.depthwise import speed_up_depthwise
 from pomoscope.networks.dysample import DySample
 from pomoscope.networks.faster import FasterBlock
 from pomoscope.networks.iia import IIA
@@ -39,6 +40,12 @@ def build(arch: str, classes: int, *, pretrained: bool = False) -> Network:
     variant = find_variant(arch)
     if classes < 1:
         raise PomoscopeError(f"A network needs at least one class, not {classes}.")
+    network = _assemble(variant, classes, pretrained)
+    speed_up_depthwise(network)
+    return network
+
+
+def _assemble(variant: Variant, classes: int, pretrained: bool) -> Network:
     if variant.family in ("retinanet", "ssdlite"):
         from pomoscope.networks.rivals.anchored import RetinaNet, SSDLite  # torchvision is slow to import
 

@@ -1,0 +1,90 @@
+"""Each architecture's cost against YOLO11n: one inference in our runtime, and one training step.
+
+    python benchmarks/networks.py [ARCH ...] [--imgsz 640] [--precision auto|f32] [--no-training]
+
+Times are medians of CPU time on one thread, with the networks taking turns so that they share any disturbance.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pomoscope.card import graph_path
+from pomoscope.networks.network import Gains, Targets
+from pomoscope.networks.variants import build
+from pomoscope.runtime.backend import Precision, open_backend
+from pomoscope.training.export import export_detector
+
+BASELINE = "yolo11n"
+CLASSES = 4
+BATCH, TRAINING_IMGSZ = 16, 256
+
+
+def inference(arch: str, folder: Path, imgsz: int, precision: Precision) -> Callable[[], object]:
+    network = build(arch, CLASSES)
+    export_detector(network, folder, imgsz)
+    precision = precision if network.head == "grid" else "f32"  # as the pipeline does
+    backend = open_backend(graph_path(folder, "detector"), precision=precision, cores=1)
+    image = np.random.default_rng(0).integers(0, 256, (1, imgsz, imgsz, 3), np.uint8)
+    return lambda: backend(image)
+
+
+def training_step(arch: str) -> Callable[[], object]:
+    network = build(arch, CLASSES).to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(network.parameters(), 1e-4, fused=True)
+    images = torch.rand(BATCH, 3, TRAINING_IMGSZ, TRAINING_IMGSZ).mul(255).contiguous(memory_format=torch.channels_last)
+    boxes = torch.tensor([[0.1, 0.1, 0.8, 0.9], [0.5, 0.6, 0.7, 0.9]]).expand(BATCH, 2, 4) * TRAINING_IMGSZ
+    background = torch.ones(BATCH, TRAINING_IMGSZ // 8, TRAINING_IMGSZ // 8)
+    targets = Targets(boxes, torch.tensor([0, 1]).expand(BATCH, 2), background)
+
+    def step() -> None:
+        with torch.autocast("cpu", torch.bfloat16):
+            total, _ = network.loss(images, targets, Gains())
+        total.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+
+    return step
+
+
+def report(title: str, jobs: dict[str, Callable[[], object]], rounds: int) -> None:
+    times: dict[str, list[float]] = {arch: [] for arch in jobs}
+    for _ in range(rounds + 2):
+        for arch, job in jobs.items():
+            start = time.process_time()
+            job()
+            times[arch].append(time.process_time() - start)
+    medians = {arch: statistics.median(own[2:]) for arch, own in times.items()}
+    print(title)
+    for arch, median in medians.items():
+        print(f"  {arch:<24}{1000 * median:8.1f} ms{median / medians[BASELINE]:7.2f}×", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("archs", nargs="*", default=["dtf-yolo11n", "yolo11n-iia", "yolo11n-mobilenetv4"])
+    parser.add_argument("--imgsz", type=int, default=640)
+    parser.add_argument("--precision", choices=["auto", "f32"], default="auto")
+    parser.add_argument("--training", action=argparse.BooleanOptionalAction, default=True)
+    options = parser.parse_args()
+    archs = list(dict.fromkeys([BASELINE, *options.archs]))
+    torch.set_num_threads(1)
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["POMOSCOPE_CACHE"] = folder
+        jobs = {arch: inference(arch, Path(folder, arch), options.imgsz, options.precision) for arch in archs}
+        report(f"Inference, {options.imgsz} px, precision {options.precision}", jobs, rounds=50)
+    if options.training:
+        title = f"Training step, {TRAINING_IMGSZ} px, batch {BATCH}, bf16"
+        report(title, {arch: training_step(arch) for arch in archs}, rounds=9)
+
+
+if __name__ == "__main__":
+    main()
