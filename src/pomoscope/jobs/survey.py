@@ -109,7 +109,8 @@ def survey(
 
 def _find_sources(sources: Sequence[str | Path]) -> tuple[list[Path], list[Path]]:
     """Result folders and tables, each once. A folder of result folders stands for them all."""
-    results, tables = {}, {}
+    results: dict[Path, Path] = {}
+    tables: dict[Path, Path] = {}
     for path in (Path(source).expanduser() for source in sources):
         if not path.exists():
             raise PomoscopeError(f"{path}: no such file or folder. Check the path.")

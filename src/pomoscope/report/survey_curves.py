@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +12,14 @@ from pomoscope.survey.summary import Measure, SummaryRow, figure
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 520, 260, 40, 500, 14, 230
 COLOURED = 7  # more curves than this cannot be told apart; the rest are grey
 MOST_CURVES = 100
+
+
+class Reading(NamedTuple):
+    date: datetime.date
+    audited: bool
+    value: float
+    low: float | None
+    high: float | None
 
 
 class Point(Struct):
@@ -44,23 +53,16 @@ def round_step(least: float) -> float:
 
 def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[str, str]) -> Chart | None:
     """`series` holds each block's rows by date. None unless some block has the measure on two dates."""
-    known = {
-        name: [
-            (row.date, row, value, *ends)
-            for row in rows
-            for value, *ends in [figure(row, measure)]
-            if row.date and value is not None
-        ]
-        for name, rows in list(series.items())[:MOST_CURVES]
-    }
+    known = {name: _readings(rows, measure) for name, rows in list(series.items())[:MOST_CURVES]}
     if not any(len(points) > 1 for points in known.values()):
         return None
-    dates = sorted({point[0] for points in known.values() for point in points})
+    readings = [reading for points in known.values() for reading in points]
+    dates = sorted({reading.date for reading in readings})
     # An interval around 0 can be very wide, and is cut off rather than flatten the curves.
-    highest = max(max(point[2], point[4] or 0) if point[2] else 0 for points in known.values() for point in points)
-    step = round_step(max(highest, 1) / 5)
-    top = min(math.ceil(max(highest, 1) / step) * step, 100)
-    audited = any(point[1].audit == "audited" for points in known.values() for point in points)
+    highest = max([1, *(reading.high or reading.value for reading in readings if reading.value)])
+    step = round_step(highest / 5)
+    top = min(math.ceil(highest / step) * step, 100)
+    any_audited = any(reading.audited for reading in readings)
 
     def x(date: datetime.date, shift: float = 0) -> float:
         return round(LEFT + 30 + (date - dates[0]) / (dates[-1] - dates[0]) * (RIGHT - LEFT - 60) + shift, 1)
@@ -78,10 +80,10 @@ def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[s
                 y(value),
                 None if low is None else y(low),
                 None if high is None else y(high),
-                audited and row.audit != "audited",
+                any_audited and not audited,
                 f"{name}, {date}: {value:.1f}",
             )
-            for date, row, value, low, high in points
+            for date, audited, value, low, high in points
         ]
         curves.append(Curve(name, colours.get(name), marks))
     x_ticks = [(x(dates[0]), dates[0])]
@@ -90,6 +92,15 @@ def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[s
             x_ticks.append((x(date), date))
     y_ticks = [(y(at * step), f"{at * step:g}") for at in range(round(top / step) + 1)]
     return Chart(measure, sorted(curves, key=lambda curve: bool(curve.colour)), x_ticks, y_ticks)
+
+
+def _readings(rows: list[SummaryRow], measure: Measure) -> list[Reading]:
+    return [
+        Reading(row.date, row.audit == "audited", value, low, high)
+        for row in rows
+        for value, low, high in [figure(row, measure)]
+        if row.date and value is not None
+    ]
 
 
 def colours_for(worst_first: list[str], all_names: list[str]) -> dict[str, str]:

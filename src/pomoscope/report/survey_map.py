@@ -11,7 +11,6 @@ from msgspec import Struct
 from pomoscope.report.palette import RAMP
 from pomoscope.report.survey_curves import round_step
 from pomoscope.survey.analysis import Survey
-from pomoscope.survey.outlines import Outline
 from pomoscope.survey.summary import Tally, figure
 from pomoscope.survey.visits import Photo
 
@@ -55,7 +54,11 @@ class Frame:
         self.width, self.height = WIDTH, round(max(span[1] * self._zoom, 70) + 2 * MARGIN + 14)
         self.bar_m = round_step(WIDTH / 9 / self._zoom)
         self.bar = round(self.bar_m * self._zoom, 1)
-        self._paths = [self._path(outline) for outline in self._outlines]
+        shapes = [shapely.transform(outline.shape, self._project).simplify(0.2) for outline in self._outlines]
+        self._paths, index = list(map(_path, shapes)), shapely.STRtree(shapes)
+        self._anchors = {
+            id(outline): _anchor(shape, index) for outline, shape in zip(self._outlines, shapes, strict=True)
+        }
         outside = self._project(_positions([p for p in survey.photos if p.status == "outside every block"]))
         self.outside = np.unique(np.round(outside[self._shows(outside)] / CELL) * CELL, axis=0).tolist()
 
@@ -84,9 +87,9 @@ class Frame:
                     cells[tuple(key)][at] += total
             if outline and sharing[id(outline)] == 1:  # one colour cannot stand for several treatments
                 colours[id(outline)] = None if value is None else shade(value)
-                labels.append(self._label(self._project(shapely.get_coordinates(outline.shape)), tally.label, value))
+                labels.append(_label(*self._anchors[id(outline)], tally.label, value))
             elif len(shown):
-                labels.append(self._label(points[shown], tally.label, value))
+                labels.append(_label(*_above(points[shown]), tally.label, value))
         return Map(
             shapes=[
                 (path, colours.get(id(outline))) for outline, path in zip(self._outlines, self._paths, strict=True)
@@ -96,12 +99,6 @@ class Frame:
             radius=4.5 if len(cells) < 150 else 2.5,
         )
 
-    def _label(self, points: np.ndarray, name: str, value: float | None) -> Label:
-        """Just above the block."""
-        half = min(_half_width(name), WIDTH / 2)
-        x = np.clip((points[:, 0].min() + points[:, 0].max()) / 2, half, WIDTH - half)
-        return round(float(x), 1), round(float(points[:, 1].min()) - 7, 1), name, value
-
     def _metres(self, points: np.ndarray) -> np.ndarray:
         degrees = (points - self._origin + 180) % 360 - 180
         return degrees * METRES_A_DEGREE * (math.cos(math.radians(self._origin[1])), -1)
@@ -110,11 +107,30 @@ class Frame:
         return (self._metres(points) - self._middle) * self._zoom + (self.width / 2, (self.height - 14) / 2)
 
     def _shows(self, points: np.ndarray) -> np.ndarray:
-        return ((points >= 0) & (points <= (self.width, self.height))).all(1)
+        return np.asarray(((points >= 0) & (points <= (self.width, self.height))).all(1))
 
-    def _path(self, outline: Outline) -> str:
-        rings = shapely.get_rings(shapely.get_parts(shapely.transform(outline.shape, self._project).simplify(0.2)))
-        return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in ring.coords) + "Z" for ring in rings)
+
+def _path(shape: shapely.Geometry) -> str:
+    rings = shapely.get_rings(shapely.get_parts(shape))
+    return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in ring.coords) + "Z" for ring in rings)
+
+
+def _above(points: np.ndarray) -> tuple[float, float]:
+    return float(points[:, 0].min() + points[:, 0].max()) / 2, float(points[:, 1].min()) - 8
+
+
+def _anchor(shape: shapely.Geometry, shapes: shapely.STRtree) -> tuple[float, float]:
+    """Where a block's label stands: above it, unless it would seem to name a neighbour there."""
+    x, y = _above(shapely.get_coordinates(shape))
+    if not len(shapes.query(shapely.box(x - 20, y - 10, x + 20, y), "intersects")):
+        return x, y
+    inside = shapely.point_on_surface(shape)
+    return inside.x, inside.y + 4
+
+
+def _label(x: float, y: float, name: str, value: float | None) -> Label:
+    half = min(_half_width(name), WIDTH / 2)
+    return round(min(max(x, half), WIDTH - half), 1), round(y, 1), name, value
 
 
 def _positions(photos: list[Photo]) -> np.ndarray:

@@ -81,7 +81,7 @@ def analyse(
 
 
 def _accounting(photos: list[Photo]) -> dict[Status, int]:
-    counts = Counter(photo.status for photo in photos if photo.frame is None and photo.status != "unreadable")
+    counts = Counter[Status](photo.status for photo in photos if photo.frame is None and photo.status != "unreadable")
     others = (photo for photo in photos if photo.frame is not None or photo.status == "unreadable")
     ordered = sorted(others, key=lambda photo: -PRECEDENCE.index(photo.status))
     counts.update({(photo.results, photo.source): photo.status for photo in ordered}.values())

@@ -58,13 +58,13 @@ class Placer:
             given=None if taken or named.date else self._folders.date(given.date, None),
         )
         photo.treatment = listed.treatment or named.treatment or None
-        tree, block = named.tree, named.block
+        tree, folder = named.tree, named.block
         if self.outlines and not listed.block:
-            if not self.outlines.named(block) and self.outlines.named(tree):  # the outer folder was the orchard
-                tree, block = "", tree
-            block = self._by_outline(photo, self.outlines, block or given.tree or given.block)
+            if not self.outlines.named(folder) and self.outlines.named(tree):  # the outer folder was the orchard
+                tree, folder = "", tree
+            block = self._by_outline(photo, self.outlines, folder or given.tree or given.block)
         else:
-            block = self._first("block", list=listed.block, folders=block, given=given.tree or given.block)
+            block = self._first("block", list=listed.block, folders=folder, given=given.tree or given.block)
         photo.tree = self._first("tree", list=listed.tree, folders=tree)
         photo.block = block or (WHOLE_ORCHARD if photo.status == "used" else None)
         if self.outlines and not photo.treatment:

@@ -15,6 +15,7 @@ from pomoscope.survey.intervals import Estimate, limits, ratio
 from pomoscope.survey.visits import Method, Visit
 
 Measure = Literal["incidence", "dsi", "area", "photo_share"]
+AreaSource = Literal["measured", "midpoints", "partly midpoints"]
 NO_DISEASE = "any"  # the disease of an organ for which nothing but healthy was ever recorded
 
 
@@ -37,7 +38,7 @@ class SummaryRow(Struct, kw_only=True):
     area_pct: float | None = None  # over all units, the healthy ones too
     area_low: float | None = None
     area_high: float | None = None
-    area_from: Literal["measured", "midpoints"] | None = None
+    area_from: AreaSource | None = None
     scale: str | None = None
     grades: dict[str, int] = {}
     ungraded: int | None = None
@@ -182,12 +183,15 @@ class _Counter:
             self.row.grades = {grade.name: round(count) for grade, count in zip(scale.grades, counts, strict=True)}
             shares = np.array([grade.score for grade in scale.grades]) / scale.grades[-1].score
             scores = self._mean("dsi", np.append(shares, np.nan)[grades], assessed)
-        if self.method.has_area:
-            areas = np.where(self.first, self.visit.unit_area, np.where(self.second, np.nan, 0))
-            self.row.area_from = None if self._mean("area", areas / 100, assessed) is None else "measured"
-        elif scale and scale.kind == "area":
-            areas = np.append(_midpoints(scale), np.nan)[grades]
-            self.row.area_from = None if self._mean("area", areas / 100, assessed) is None else "midpoints"
+        areas = np.where(self.first, self.visit.unit_area, np.where(self.second, np.nan, 0))
+        unmeasured = np.isnan(areas)
+        if scale and scale.kind == "area":  # a person gives a grade more often than an area
+            areas[unmeasured] = np.append(_midpoints(scale), np.nan)[grades[unmeasured]]
+        elif not self.method.has_area:
+            return scores
+        if self._mean("area", areas / 100, assessed) is not None:
+            mixed: AreaSource = "partly midpoints" if self._count(unmeasured) else "measured"
+            self.row.area_from = mixed if self.method.has_area else "midpoints"
         return scores
 
     def _mean(self, measure: Measure, values: np.ndarray, assessed: tuple[np.ndarray, np.ndarray]) -> np.ndarray | None:

@@ -152,7 +152,7 @@ class Observations:
         self._count.append(1)
 
     def add_units(self, samples: np.ndarray, verdicts: np.ndarray, areas: np.ndarray, counts: np.ndarray) -> None:
-        stores = (self._sample, self._verdict, self._area, self._count)
+        stores: tuple[array, ...] = (self._sample, self._verdict, self._area, self._count)
         for store, values in zip(stores, (samples, verdicts, areas, counts), strict=True):
             store.frombytes(values.astype(store.typecode).tobytes())
 

@@ -31,6 +31,7 @@ class Worst:
         best: dict[tuple[str, str, str], tuple[tuple[float, ...], Finding]] = {}
         for finding in diseased:
             key = method.name, method.organ_of(finding.organ), finding.disease
+            badness: tuple[float, ...]
             badness = method.grade_of(finding) or 0, finding.area_pct or 0, finding.confidence, -self._offered
             if key not in best or badness > best[key][0]:
                 best[key] = badness, finding

@@ -80,13 +80,15 @@ def _print(report: "SurveyReport") -> None:
     numbers = (Column(title, justify="right") for title in ("Diseased", "Incidence % (95%)", "Index"))
     table = Table("Block", "Date", "Disease", *numbers, box=None, pad_edge=False)
     for row in rows[:MOST_LINES]:
-        remarks = ", ".join(filter(None, [row.organ != "leaf" and row.organ, several and row.method]))
+        remarks = ", ".join([row.organ] * (row.organ != "leaf") + [row.method] * several)
         table.add_row(
             " / ".join(filter(None, (row.block, row.treatment))),
             str(row.date or "-"),
             row.disease + (f" ({remarks})" if remarks else ""),
             f"{row.lesions:,} lesions" if row.units is None else f"{row.diseased:,}/{row.units:,}",
-            shown(*figure(row, "incidence")),
+            shown(*figure(row, "incidence"))
+            if row.units is not None
+            else f"in {shown(row.photo_share_pct, None, None)}% of photos",
             shown(row.dsi, None, None),
         )
     console = Console(markup=False, highlight=False, emoji=False)
