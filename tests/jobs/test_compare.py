@@ -74,6 +74,23 @@ def test_a_rerun_does_only_what_is_missing_and_a_failure_spares_the_rest(dataset
     assert result.failed == {"yolo11s, seed 0": "out of memory"}
 
 
+def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
+    def difference(*found):
+        """Each run, seed by seed and the baseline first, finds the leaf in the photos listed for it."""
+        for number, photos in enumerate(found):
+            run = out / "runs" / ARCHS[number % 2] / f"seed-{number // 2}"
+            if not run.exists():
+                shutil.copytree(run.with_name("seed-0"), run)
+            rows = [{"image_id": photo, "category_id": 2, "bbox": [60, 30, 40, 60], "score": 1} for photo in photos]
+            make(run, {"predictions.json": rows})
+        result = job.compare(dataset, ARCHS, out=out, **OPTIONS | {"seeds": 2})
+        return msgspec.structs.astuple(result.entries[1].accuracy["recall"].difference)
+
+    assert difference([2], [2], [2], [2]) == (0, 0, 0)
+    assert difference([], [2, 5], [], [2, 5]) == (1, 1, 1)
+    assert difference([], [2, 5], [], []) == (0.5, -1, 1)
+
+
 def test_other_settings_and_a_second_process_are_refused(dataset, out):
     with pytest.raises(PomoscopeError, match="differs in recipe"):
         job.compare(dataset, ARCHS, out=out, epochs=2, **OPTIONS)

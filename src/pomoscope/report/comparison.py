@@ -51,7 +51,7 @@ def write_comparison(
         e.arch: (e.accuracy["ap50"].difference or Estimate(None), e.accuracy["ap50_95"].difference or Estimate(None))
         for e in entries[1:]
     }:
-        title = "Paired differences. An interval that crosses 0 shows no difference."
+        title = "Paired differences. An interval that crosses 0 leaves open which is better."
         draw_estimates(figures, "differences", title, differences, f"mAP minus that of {entries[0].arch}")
     with figures.draw(
         "precision-recall", "Precision against recall at IoU 0.5: mean over classes and seeds."
