@@ -1,6 +1,6 @@
 """Each architecture's cost against YOLO11n: one inference in our runtime, and one training step.
 
-    python benchmarks/networks.py [ARCH ...] [--imgsz 640] [--precision auto|f32] [--no-training]
+    python benchmarks/networks.py [ARCH ...] [--imgsz 640] [--precision auto|f32] [--int8] [--no-training]
 
 Times are medians of CPU time on one thread, with the networks taking turns so that they share any disturbance.
 """
@@ -15,10 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 
-from pomoscope.card import graph_path
+from pomoscope.card import Card, DetectorCard, graph_path, write_card
 from pomoscope.networks.network import Gains, Targets
 from pomoscope.networks.variants import build
+from pomoscope.records import Category
 from pomoscope.runtime.backend import Precision, open_backend
 from pomoscope.training.export import export_detector
 
@@ -27,12 +29,23 @@ CLASSES = 4
 BATCH, TRAINING_IMGSZ = 16, 256
 
 
-def inference(arch: str, folder: Path, imgsz: int, precision: Precision) -> Callable[[], object]:
+def inference(arch: str, folder: Path, imgsz: int, precision: Precision, int8: bool) -> Callable[[], object]:
     network = build(arch, CLASSES)
+    for norm in network.modules():  # with zero biases a fresh network's signal dies, and INT8 has no range to fit
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            torch.nn.init.normal_(norm.bias)
     export_detector(network, folder, imgsz)
     precision = precision if network.head == "grid" else "f32"  # as the pipeline does
-    backend = open_backend(graph_path(folder, "detector"), precision=precision, cores=1)
     image = np.random.default_rng(0).integers(0, 256, (1, imgsz, imgsz, 3), np.uint8)
+    if int8:
+        from pomoscope.training.quantise import quantise_detector
+
+        categories = [Category(str(index)) for index in range(CLASSES)]
+        detector = DetectorCard(arch=arch, head=network.head, imgsz=imgsz, categories=categories)
+        write_card(folder, Card(name=arch, detector=detector))
+        Image.fromarray(image[0]).save(folder / "noise.png")
+        quantise_detector(folder, [folder / "noise.png"])
+    backend = open_backend(graph_path(folder, "detector"), precision=precision, cores=1)
     return lambda: backend(image)
 
 
@@ -64,7 +77,7 @@ def report(title: str, jobs: dict[str, Callable[[], object]], rounds: int) -> No
     medians = {arch: statistics.median(own[2:]) for arch, own in times.items()}
     print(title)
     for arch, median in medians.items():
-        print(f"  {arch:<24}{1000 * median:8.1f} ms{median / medians[BASELINE]:7.2f}×", flush=True)
+        print(f"  {arch:<26}{1000 * median:8.1f} ms{median / medians[BASELINE]:7.2f}×", flush=True)
 
 
 def main() -> None:
@@ -72,6 +85,7 @@ def main() -> None:
     parser.add_argument("archs", nargs="*", default=["dtf-yolo11n", "yolo11n-iia", "yolo11n-mobilenetv4"])
     parser.add_argument("--imgsz", type=int, default=640)
     parser.add_argument("--precision", choices=["auto", "f32"], default="auto")
+    parser.add_argument("--int8", action="store_true", help="time each network in INT8 too")
     parser.add_argument("--training", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     archs = list(dict.fromkeys([BASELINE, *options.archs]))
@@ -79,7 +93,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["POMOSCOPE_CACHE"] = folder
-        jobs = {arch: inference(arch, Path(folder, arch), options.imgsz, options.precision) for arch in archs}
+        jobs = {
+            arch + suffix: inference(arch, Path(folder, arch + suffix), options.imgsz, options.precision, bool(suffix))
+            for suffix in (["", " INT8"] if options.int8 else [""])
+            for arch in archs
+        }
         report(f"Inference, {options.imgsz} px, precision {options.precision}", jobs, rounds=50)
     if options.training:
         title = f"Training step, {TRAINING_IMGSZ} px, batch {BATCH}, bf16"

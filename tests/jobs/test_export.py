@@ -4,8 +4,9 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from PIL import Image
 from support.models import CATEGORIES, GREEN, RED, YELLOW, colour_model, write_photo
-from support.networks import photo, stock_checkpoint
+from support.networks import awake, photo, stock_checkpoint
 from typer.testing import CliRunner
 
 from pomoscope.card import graph_path, read_card, weights_path, write_card
@@ -13,7 +14,9 @@ from pomoscope.cli.app import build_app
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.export import export
 from pomoscope.networks.variants import build
+from pomoscope.networks.yolo import Yolo
 from pomoscope.pipeline.analyser import Analyser
+from pomoscope.runtime.backend import open_backend
 from pomoscope.training import quantise
 from pomoscope.training.export import export_detector
 from pomoscope.training.restore import recognise, restore
@@ -147,16 +150,18 @@ def test_int8_needs_enough_photos(tmp_path):
         export(colour_model(tmp_path / "model"), out=tmp_path / "m", int8=True, dataset=leaves(tmp_path / "data", 3))
 
 
-def test_int8_quantises_the_convolutions_but_not_the_outputs(tmp_path):
-    stock_checkpoint(tmp_path / "best.pt", "yolov8n.yaml")
-    export(tmp_path / "best.pt", out=tmp_path / "m")
-    graph = graph_path(tmp_path / "m", "detector")
-    size = graph.stat().st_size
-    quantise.quantise_detector(tmp_path / "m", [write_photo(tmp_path / "leaf.png")])
+def test_int8_graphs_run_right_in_openvino_with_their_ends_in_float(tmp_path):
+    torch.manual_seed(0)
+    layers = [[-1, 1, "Conv", [32, 3, 2]]] * 3 + [[-1, 1, "C3k2", [32, False]]] + [[-1, 1, "Conv", [32, 3, 2]]] * 2
+    network = awake(Yolo({"nc": 3, "backbone": layers, "head": [[[3, 4, 5], 1, "Detect", [3]]]}), 96, 96)
+    export_detector(network, folder := colour_model(tmp_path / "model", imgsz=96), 96)
+    graph, images = graph_path(folder, "detector"), photo(96, 96)[None]
+    Image.fromarray(images[0]).save(tmp_path / "photo.png")
+    _, wanted = open_backend(graph, precision="f32")(images)
+    quantise.quantise_detector(folder, [tmp_path / "photo.png"])
 
     nodes = onnx.load(graph).graph.node
     quantised = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
     in_float = [node.name for node in nodes if node.op_type == "Conv" and node.input[1] not in quantised]
-    assert len(in_float) == 6 and all(name.endswith(".2/Conv") for name in in_float)
-    assert graph.stat().st_size < 0.7 * size
-    assert np.isfinite(Analyser(tmp_path / "m").detector(photo(96, 64), 0).boxes).all()
+    assert len(in_float) == 1 + 6
+    assert np.abs(open_backend(graph)(images)[1] - wanted).mean() < 0.2 * wanted.std(1).mean()

@@ -1,5 +1,6 @@
 import copy
 
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,15 +20,16 @@ def test_gradients_equal_pytorchs(size, stride, height, width):
     torch.testing.assert_close(*(torch.autograd.grad(y, [x, kernel], direction) for y in (ours, theirs)))
 
 
-def test_a_network_learns_the_same_in_bf16():
+@pytest.mark.parametrize("size", [(64, 48), (4, 4), (1, 1)])
+def test_a_network_learns_the_same_in_bf16(size):
     torch.manual_seed(0)
     layers = [
-        nn.Conv2d(32, 32, size, step, size // 2, groups=32, bias=False) for size, step in ((5, 2), (3, 2), (5, 1))
+        nn.Conv2d(32, 32, side, step, side // 2, groups=32, bias=False) for side, step in ((5, 2), (3, 2), (5, 1))
     ]
     plain = nn.Sequential(nn.Conv2d(3, 32, 1), *layers).to(memory_format=torch.channels_last)
     speed_up_depthwise(fast := copy.deepcopy(plain))
     assert [isinstance(layer, DepthwiseConv) for layer in fast] == [False, True, True, True]
-    x = torch.randn(4, 3, 64, 48).contiguous(memory_format=torch.channels_last)
+    x = torch.randn(4, 3, *size).contiguous(memory_format=torch.channels_last)
     with torch.autocast("cpu", torch.bfloat16):
         fast(x).square().sum().backward()
     plain(x).square().sum().backward()

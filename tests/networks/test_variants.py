@@ -28,7 +28,7 @@ def test_trains_and_exports(arch, tmp_path):
     assert total.dtype == torch.float32
     assert total.item() == pytest.approx(2 * sum(parts.values()).item(), rel=1e-5)
     for name, parameter in network.named_parameters():
-        assert not parameter.requires_grad or parameter.grad.isfinite().all(), name
+        assert not parameter.requires_grad or parameter.grad.abs().max() < 1e7, name
 
     grid = network.head == "grid"
     awake(network, 96, 96)

@@ -1,5 +1,7 @@
 """Ultralytics' C3k2 block with room for attention. The children keep their names, so stock weights still load."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,7 +9,7 @@ from torch import Tensor, nn
 class AttendedC3k2(nn.Module):
     """`inner` acts on the joined branches before the closing convolution, and `outer` on the block's output."""
 
-    def __init__(self, block: nn.Module, *, inner: nn.Module | None = None, outer: nn.Module | None = None) -> None:
+    def __init__(self, block: Any, *, inner: nn.Module | None = None, outer: nn.Module | None = None) -> None:
         super().__init__()
         self.cv1, self.cv2, self.m = block.cv1, block.cv2, block.m
         self.inner, self.outer = inner or nn.Identity(), outer or nn.Identity()

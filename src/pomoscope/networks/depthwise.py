@@ -1,7 +1,7 @@
 """Faster gradients for depthwise convolutions on a processor.
 
 In channels-last bf16, oneDNN falls back to plain loops for the input's gradient at stride 2, and for the kernel's
-gradient past 3×3. Those took a third of a MobileNet's training step. Both are rewritten here as cases that it does well.
+gradient past 3×3. Those took a third of a MobileNet's training step. Both are rewritten as cases that it does well.
 """
 
 from typing import Any

@@ -19,7 +19,7 @@ class DySample(nn.Module):
         self.channels = channels
         self.offset = nn.Conv2d(channels, 2 * GROUPS * 4, 1)
         nn.init.normal_(self.offset.weight, std=0.001)
-        nn.init.zeros_(self.offset.bias)
+        self.offset.bias = nn.Parameter(torch.zeros(self.offset.out_channels))
 
     def forward(self, x: Tensor) -> Tensor:
         batch, _, height, width = x.shape

@@ -77,8 +77,11 @@ class _Pool(torch.autograd.Function):
             if axis == CHANNELS:
                 total.addcmul_(mark, grad / mark.sum(axis, keepdim=True))
             else:
-                places, values, source = (t.permute(0, 2, 3, 1).flatten(1, 2) for t in (mark, total, grad))
-                values.scatter_(1, places, values.gather(1, places) + source)  # scatter_add copies all of a bf16 map
+                # By flat positions, because scatter_add would copy the whole of a bf16 map to f32 and back.
+                images = torch.arange(len(total), device=total.device).view(-1, 1, 1, 1) * total[0].numel()
+                channels = torch.arange(total.shape[CHANNELS], device=total.device)
+                places = mark.permute(0, 2, 3, 1) * len(channels) + (images + channels)
+                total.permute(0, 2, 3, 1).view(-1).index_add_(0, places.flatten(), grad.permute(0, 2, 3, 1).flatten())
         return total, None
 
 

@@ -1,6 +1,7 @@
 """How large a network is."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +19,7 @@ def convolution_gflops(network: Network, imgsz: int) -> float:
     """Twice the convolutions' multiply-accumulates on one square image. Attention and sampling are not counted."""
     operations = 0
 
-    def count(module: nn.Module, _: object, output: Tensor) -> None:
+    def count(module: Any, _: object, output: Tensor) -> None:
         nonlocal operations
         # IIA's 1×1 convolution of two planes is written as arithmetic.
         operations += output.numel() * (2 if isinstance(module, AxisGate) else math.prod(module.weight.shape[1:]))

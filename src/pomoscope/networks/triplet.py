@@ -18,6 +18,7 @@ class PlaneConv(nn.Conv2d):
     """
 
     band: Tensor
+    frozen: Tensor | None
 
     def __init__(self, *, transposed: bool) -> None:
         super().__init__(2, 1, KERNEL, padding=KERNEL // 2, bias=False)
@@ -25,16 +26,23 @@ class PlaneConv(nn.Conv2d):
         tap, output, lane, run = torch.meshgrid(*map(torch.arange, (KERNEL, LANES, LANES, 3)), indexing="ij")
         band = (run - 1) * LANES + lane - output == tap - KERNEL // 2
         self.register_buffer("band", band.flatten(1).float(), persistent=False)
+        self.register_buffer("frozen", None)
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:  # type: ignore[override]
         _, rows, columns = first.shape
-        taps = self.weight[0].transpose(1, 2) if self.transposed else self.weight[0]
-        kernel = (taps @ self.band).view(2, KERNEL, LANES, LANES, 3).permute(2, 0, 3, 1, 4)
         runs = (columns + LANES - 1) // LANES
         planes = [F.pad(plane, (0, runs * LANES - columns)).reshape(-1, rows, runs, LANES) for plane in (first, second)]
         blocked = torch.cat(planes, 3).permute(0, 3, 1, 2)
-        result = F.conv2d(blocked, kernel.reshape(LANES, 2 * LANES, KERNEL, 3), padding=(KERNEL // 2, 1))
+        result = F.conv2d(blocked, self._banded() if self.frozen is None else self.frozen, padding=(KERNEL // 2, 1))
         return result.permute(0, 2, 3, 1).flatten(2)[..., :columns]
+
+    def freeze(self) -> None:
+        """Work out the kernel once, so that it is exported as a constant."""
+        self.frozen = self._banded()
+
+    def _banded(self) -> Tensor:
+        taps = self.weight[0].transpose(1, 2) if self.transposed else self.weight[0]
+        return (taps @ self.band).view(2, KERNEL, LANES, LANES, 3).permute(2, 0, 3, 1, 4).flatten(1, 2)
 
 
 class PlaneGate(nn.Module):
@@ -50,10 +58,10 @@ class PlaneGate(nn.Module):
         self.bn = nn.BatchNorm2d(1)
 
     def forward(self, largest: Tensor, mean: Tensor) -> Tensor:
-        pooled = {HEIGHT: 1, WIDTH: 2, CHANNELS: 3}[self.axis]
-        plane = self.conv(*(part.permute(0, 2, 3, 1).squeeze(pooled) for part in (largest, mean)))
+        pooled = {HEIGHT: 1, WIDTH: 2, CHANNELS: 3}[self.axis]  # its place in N×H×W×C
+        plane = self.conv(*(part.permute(0, 2, 3, 1).flatten(pooled - 1, pooled) for part in (largest, mean)))
         gate = self.bn(plane[:, None].contiguous()).sigmoid() * (1 / 3)
-        return gate.squeeze(1).unsqueeze(pooled).permute(0, 3, 1, 2)
+        return gate.flatten(0, 1).unsqueeze(pooled).permute(0, 3, 1, 2)
 
 
 class TripletAttention(nn.Module):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from torch import nn
 from ultralytics.utils.torch_utils import initialize_weights
@@ -32,6 +33,7 @@ __all__ = ["VARIANTS", "build", "find_variant"]
 BACKBONE, NECK, OUTPUTS, WITH_C3K = (2, 4, 6, 8), (13, 16, 19, 22), (16, 19, 22), (6, 8, 22)
 UPSAMPLERS, C2PSA = (11, 14), 10
 
+Layers = Any  # an nn.Sequential of Ultralytics' blocks, whose children have no types
 Block = Callable[[int], nn.Module]  # made from a channel count
 
 
@@ -64,50 +66,50 @@ def _assemble(variant: Variant, classes: int, pretrained: bool) -> Network:
     return network
 
 
-def _width(layer: nn.Module) -> int:
+def _width(layer: Any) -> int:
     return layer.cv2.conv.out_channels
 
 
-def _dysample(layers: nn.Sequential) -> None:
+def _dysample(layers: Layers) -> None:
     for index in UPSAMPLERS:
         layers[index] = DySample(_width(layers[index - 1]))
 
 
-def _faster(layers: nn.Sequential) -> None:
+def _faster(layers: Layers) -> None:
     for index in BACKBONE[2:]:
         layers[index].m = nn.ModuleList([FasterBlock(layers[index].c)])
 
 
-def _iia(layers: nn.Sequential, where: tuple[int, ...], axes: tuple[int, ...] = (HEIGHT, WIDTH)) -> None:
+def _iia(layers: Layers, where: tuple[int, ...], axes: tuple[int, ...] = (HEIGHT, WIDTH)) -> None:
     for index in where:
         layers[index] = AttendedC3k2(layers[index], inner=IIA(layers[index].cv2.conv.in_channels, axes))
 
 
-def _on_outputs(block: Block, layers: nn.Sequential) -> None:
+def _on_outputs(block: Block, layers: Layers) -> None:
     for index in OUTPUTS:
         layers[index] = AttendedC3k2(layers[index], outer=block(_width(layers[index])))
 
 
-def _as_attention(block: Block, layers: nn.Sequential) -> None:
+def _as_attention(block: Block, layers: Layers) -> None:
     layers[C2PSA].m[0].attn = block(layers[C2PSA].c)
 
 
-def _lrsa(layers: nn.Sequential) -> None:
+def _lrsa(layers: Layers) -> None:
     layers[C2PSA].m[0] = LRSA(layers[C2PSA].c)
 
 
-def _pfae(layers: nn.Sequential) -> None:
+def _pfae(layers: Layers) -> None:
     layers[C2PSA].cv2.act = nn.Sequential(layers[C2PSA].cv2.act, PFAE(_width(layers[C2PSA])))
 
 
-def _frfn(layers: nn.Sequential) -> None:
+def _frfn(layers: Layers) -> None:
     for index in WITH_C3K:
         for bottleneck in layers[index].m[0].m:
             bottleneck.cv2.act = nn.Sequential(bottleneck.cv2.act, FRFN(_width(bottleneck)))
 
 
 # Each changes the layers in place, and leaves the stock ones their names so that stock weights still load.
-EDITS: dict[str, Callable[[nn.Sequential], None]] = {
+EDITS: dict[str, Callable[[Layers], None]] = {
     "dysample": _dysample,
     "triplet": partial(_on_outputs, lambda _: TripletAttention()),
     "faster": _faster,

@@ -11,6 +11,7 @@ from ultralytics.utils.torch_utils import initialize_weights
 
 from pomoscope.networks.grid_loss import STRIDES, grid_loss
 from pomoscope.networks.network import LossGains, Network, Targets
+from pomoscope.networks.triplet import PlaneConv
 
 
 def stock_config(file: str, scale: str, classes: int) -> dict[str, Any]:
@@ -36,9 +37,11 @@ class LayerList(Network):
         return [maps[index] for index in self.sources[-1]]
 
     def simplify(self) -> None:
-        """Merge parallel convolutions, for export. The network can no longer be trained."""
+        """Merge parallel convolutions and fix derived kernels, for export. The network can no longer be trained."""
         for block in list(self.modules()):
-            if isinstance(block, RepConv | RepVGGDW):
+            if isinstance(block, PlaneConv):
+                block.freeze()
+            elif isinstance(block, RepConv | RepVGGDW):
                 block.fuse_convs() if isinstance(block, RepConv) else block.fuse()
                 block.forward = block.forward_fuse
 
@@ -61,7 +64,8 @@ class Yolo(LayerList):
         return _by_anchor(detect.cv3, maps), _by_anchor(detect.cv2, maps)
 
     def loss(self, images: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:
-        return grid_loss(*self(images), targets, gains)
+        logits, boxes = self(images)
+        return grid_loss(logits, boxes, targets, gains)
 
 
 def _by_anchor(branches: nn.ModuleList, maps: list[Tensor]) -> Tensor:

@@ -35,7 +35,7 @@ def export_graph(
 
     `halve` stores the kernels in f16.
     """
-    module = copy.deepcopy(module).to("cpu", torch.float32, memory_format=torch.contiguous_format).eval()
+    module = copy.deepcopy(module).cpu().float().to(memory_format=torch.contiguous_format).eval()
     module.requires_grad_(False)
     if isinstance(module, LayerList):
         module.simplify()
@@ -102,8 +102,14 @@ def _fold_input_scale(graph: onnx.GraphProto) -> None:
         graph.node.insert(0, helper.make_node("Sub", ["images", "images.mean"], ["images.centred"]))
 
 
+def _used_names(graph: onnx.GraphProto) -> set[str]:
+    branches = [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
+    own = {name for node in graph.node for name in node.input} | {output.name for output in graph.output}
+    return own.union(*map(_used_names, branches))
+
+
 def _drop_unused(graph: onnx.GraphProto) -> None:
-    used = {name for node in graph.node for name in node.input} | {output.name for output in graph.output}
+    used = _used_names(graph)
     for tensor in [tensor for tensor in graph.initializer if tensor.name not in used]:
         graph.initializer.remove(tensor)
     for node in [node for node in graph.node if used.isdisjoint(node.output)]:

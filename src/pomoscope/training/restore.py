@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -50,7 +51,7 @@ def _wiring(config: dict) -> object:
 
 def _shaped(arch: str, classes: int, tensors: dict[str, Tensor]) -> Network:
     """Ultralytics keeps the wider class branch of the weights that it starts from, such as COCO's 80 channels."""
-    network = build(arch, classes)
+    network: Any = build(arch, classes)
     for name, own in network.state_dict().items():
         stored = tensors.get(name, own)
         if LAST_CLASS_KERNEL.fullmatch(name) and stored.ndim == 4 and stored.shape[1] > own.shape[1]:

@@ -1,5 +1,7 @@
 """torchvision's RetinaNet and SSDLite, from random weights, without their own resizing and suppression."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torchvision.models import detection
@@ -16,7 +18,7 @@ class Anchored(Network):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, model: nn.Module) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
         mean, deviation = (
@@ -61,6 +63,15 @@ class Anchored(Network):
 class RetinaNet(Anchored):
     def __init__(self, classes: int) -> None:
         super().__init__(detection.retinanet_resnet50_fpn(weights_backbone=None, num_classes=classes))
+        self.model.backbone.fpn.extra_blocks.p7.__class__ = _FloatConv
+
+
+class _FloatConv(nn.Conv2d):
+    """On a 1×1 map at stride 2, oneDNN's bf16 gradient of the kernel is garbage."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            return super().forward(x.float())
 
 
 class SSDLite(Anchored):

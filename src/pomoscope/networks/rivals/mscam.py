@@ -23,6 +23,6 @@ class MSCAM(nn.Module):
         x = x * (self.squeeze(x.mean((2, 3), keepdim=True)) + self.squeeze(x.amax((2, 3), keepdim=True))).sigmoid()
         x = x * self.spatial(torch.cat([x.mean(1, keepdim=True), x.amax(1, keepdim=True)], 1)).sigmoid()
         expanded = self.expand(x)
-        mixed = sum(scale(expanded) for scale in self.scales)
+        mixed = self.scales[0](expanded) + self.scales[1](expanded) + self.scales[2](expanded)
         shuffled = torch.cat([mixed[:, 0::2], mixed[:, 1::2]], 1)  # a channel shuffle with groups of two
         return x + self.project(shuffled)
