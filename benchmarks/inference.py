@@ -34,9 +34,11 @@ def start_up(command, first_result):
     """Seconds until `first_result` has content, seconds to the end, and peak megabytes."""
     began = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    ended = None
     while not (first_result.exists() and first_result.stat().st_size):
-        if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) and not first_result.exists():
+        if ended:
             sys.exit(f"{command} gave no result")
+        ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         time.sleep(0.005)
     first = time.perf_counter() - began
     usage = os.wait4(process.pid, 0)[2]
@@ -44,7 +46,8 @@ def start_up(command, first_result):
 
 
 def show(title, figures):
-    print(f"  {title:<38}{figures['rate']:7.1f}/s {figures['findings']:6.1f} findings each", flush=True)
+    row = "  {title:<38}{rate:7.1f}/s {cpu_ms:7.1f} ms of CPU and {findings:.1f} findings each"
+    print(row.format(title=title, **figures), flush=True)
     return figures["rate"]
 
 
@@ -103,9 +106,10 @@ def main():
         scratch = Path(temporary)
         work = (options.work or scratch / "work").resolve()
         ENVIRONMENT["POMOSCOPE_CACHE"] = str(work / "cache")
-        if not (work / "model" / "card.json").exists():
+        if not (work / "ready").exists():
             step("make_files", work, options.photos, options.count)
             step("make_models", work, options.weights)
+            (work / "ready").touch()
         megabytes = median(path.stat().st_size for path in (work / "large").iterdir()) / 1e6
         print(f"{len(os.sched_getaffinity(0))} cores; the 12 MP photos are about {megabytes:.1f} MB each")
         if options.only != "start-up":

@@ -72,12 +72,13 @@ def make_models(work, weights):
         network.load_state_dict(load_file(weights_path(folder, "detector")))
         network.names = dict(enumerate(names))
         torch.save({"model": network.half(), "train_args": {"task": "detect", "imgsz": IMGSZ}}, checkpoint)
+    shutil.rmtree(work / "model", ignore_errors=True)
+    export(checkpoint, out=work / "model", imgsz=IMGSZ)
     for shape in set(SHAPES.values()):
         for batch in (1, 4):
             exported = YOLO(checkpoint).export(format="openvino", imgsz=shape, batch=batch)
             shutil.rmtree(_peer_model(work, shape, batch), ignore_errors=True)
             Path(exported).rename(_peer_model(work, shape, batch))
-    export(checkpoint, out=work / "model", imgsz=IMGSZ)
 
 
 def ours(model, source, pictures):
@@ -95,7 +96,7 @@ def ours(model, source, pictures):
     with tempfile.TemporaryDirectory() as out:
         warm, counts = threading.Event(), []
         detect(source, model=analyser, out=f"{out}/warm", cancel=warm, on_result=lambda _: warm.set())
-        began = time.perf_counter()
+        began = time.perf_counter(), time.process_time()
         note = lambda result: counts.append(len(result.findings))  # noqa: E731
         detect(source, model=analyser, out=f"{out}/timed", pictures=pictures == "1", on_result=note)
         return _figures(counts, began)
@@ -105,7 +106,7 @@ def peer(work, name, batch, all_threads):
     """Only prediction is timed; nothing is saved. Batch 0 stands for the checkpoint with all defaults."""
     predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1")
     list(islice(predict(Path(work) / name), 1))
-    began = time.perf_counter()
+    began = time.perf_counter(), time.process_time()
     return _figures([len(result.boxes) for result in predict(Path(work) / name)], began)
 
 
@@ -134,7 +135,8 @@ def _peer_model(work, shape, batch):
 
 
 def _figures(counts, began):
-    return {"rate": len(counts) / (time.perf_counter() - began), "findings": sum(counts) / len(counts)}
+    wall, cpu = time.perf_counter() - began[0], time.process_time() - began[1]
+    return {"rate": len(counts) / wall, "cpu_ms": 1000 * cpu / len(counts), "findings": sum(counts) / len(counts)}
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def test_the_clip_of_a_live_photo_is_not_counted_again(model, tmp_path):
 
 def test_a_track_and_clock_offset_give_positions(model, clip, tmp_path):
     (gpx := tmp_path / "walk.gpx").write_text(GPX)
-    report = detect(clip, model=model, out=tmp_path / "a", gpx=gpx, pictures=False)
+    report = detect(clip, model=model, out=tmp_path / "b", gpx=gpx, pictures=False)
     assert "--clock-offset -3600" in report.errors[0]
     report = detect(clip, model=model, out=tmp_path / "b", gpx=gpx, clock_offset_s=-3598, pictures=False)
     for line in read_lines(report.out):

@@ -46,7 +46,17 @@ def test_built_in_scales(disease, area, default, classic):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("edit", [("", ""), ("10.5", "10,5 %"), ("up_to_pct", "Up to pct"), ("healthy", "Healthy")])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("", ""),
+        ("    ", "\t\t"),
+        (": ", ":\xa0"),
+        ("10.5", "10,5 %"),
+        ("up_to_pct", "Up to pct"),
+        ("healthy", "Healthy"),
+    ],
+)
 def test_a_scale_as_people_type_it(tmp_path, encoding, edit):
     scale = load(tmp_path, MINE.replace(*edit), encoding)
     assert [(g.name, g.score, g.up_to_pct) for g in scale.grades] == [

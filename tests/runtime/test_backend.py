@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -82,3 +84,16 @@ def test_a_gated_graph_skips_only_the_boxes_of_strides_where_nothing_passes(tmp_
         np.testing.assert_allclose(outputs[0], logits)
         np.testing.assert_allclose(outputs[1][:, skipped:], boxes[:, skipped:], atol=1e-3)
         assert not outputs[1][:, :skipped].any()
+
+
+def test_many_first_calls_at_once_do_not_deadlock(graph):
+    code = """
+import sys, threading, pathlib, numpy
+from pomoscope.runtime.backend import open_backend
+backend, together = open_backend(pathlib.Path(sys.argv[1]), streams=8), threading.Barrier(8)
+backend._requests(32, 32)
+sys.setswitchinterval(1e-6)
+for _ in range(8):
+    threading.Thread(target=lambda: (together.wait(), backend(numpy.zeros((1, 32, 32, 3), "uint8")))).start()
+"""
+    assert subprocess.run([sys.executable, "-c", code, graph], capture_output=True, timeout=120).stderr == b""

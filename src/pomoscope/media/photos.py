@@ -3,8 +3,9 @@
 import io
 import math
 import struct
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import lru_cache
 from importlib import import_module
@@ -24,6 +25,8 @@ PHOTO_SUFFIXES = frozenset(
 ) | {".bmp", ".gif"}
 MAX_PIXELS = 250_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 1 << 30
+HUGE_PIXELS = 60_000_000  # with one of these decoding on every core, memory would run out
+_one_at_a_time = threading.Lock()
 
 # Tried in turn, whatever the file's ending. Image.open would also try formats that start other programs, and its
 # pixel limit is a global that lies below what phones take.
@@ -76,9 +79,10 @@ def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | 
             factor = max(1, max(image.size) // longest)
             image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
         image.decodermaxblock = 1 << 22
-        image.load()
-        rgb = _in_srgb(image, longest, notes)
-        pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
+        with _one_at_a_time if image.width * image.height > HUGE_PIXELS else nullcontext():
+            image.load()
+            rgb = _in_srgb(image, longest, notes)
+            pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
     if pixels[::4, ::4].max() < 32:
         notes.append("The photo is very dark, so findings are unreliable.")
     return Photo(pixels=pixels, width=width, height=height, taken_at=taken_at, lat=lat, lon=lon, notes=notes)
@@ -97,7 +101,7 @@ def photo_orientation(path: Path) -> int:
 
 
 @contextmanager
-def open_file(path: Path, name: str | None = None) -> Iterator[IO[bytes]]:
+def open_file(path: Path, name: str | None = None) -> Iterator[io.BufferedReader]:
     """Open an ordinary file to read. A pipe or device with a photo's name would block for ever."""
     try:
         if path.exists() and not path.is_file():

@@ -11,10 +11,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.media.frames import VIDEO_SUFFIXES, Frame
+from pomoscope.media.frames import Frame
 from pomoscope.media.photos import Photo, open_file
-
-__all__ = ["VIDEO_SUFFIXES", "Video", "read_frame", "to_rgb"]
 
 # Playlists, whatever their ending, would have FFmpeg open other files and addresses.
 CONTAINERS_ONLY = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg", "protocol_whitelist": "none"}
@@ -33,7 +31,7 @@ class Video:
         self.name = name or str(path)
         with ExitStack() as opened:
             file = opened.enter_context(open_file(path, name))
-            if not file.peek(1):  # type: ignore[attr-defined]
+            if not file.peek(1):
                 raise PomoscopeError(f"{self.name}: the file is empty. Copy it from the camera again.")
             try:
                 limit = {"max_pixels": str(MAX_FRAME_PIXELS)}
@@ -91,7 +89,8 @@ class Video:
                 stretch=min(max(float(self._stream.sample_aspect_ratio or 1), 0.25), 4),
                 moment=self.started and self.started + timedelta(seconds=min(time_s, 1e8)),
             )
-        cut_off = shown_s < self.duration_s - max(0.5, 2 / self.rate)
+        # Matroska's duration counts from zero, not from the first frame.
+        cut_off = shown_s + max(first_s or 0, 0) < self.duration_s - max(0.5, 2 / self.rate)
         if held:
             held.last = not (cut_off or damage)
             yield held
@@ -141,7 +140,7 @@ def _start(tags: dict[str, str], duration_s: float) -> datetime | None:
     return None
 
 
-def _place(tags: dict[str, str]) -> tuple[float, float] | tuple[None, None]:
+def _place(tags: dict[str, str]) -> tuple[float | None, float | None]:
     text = tags.get("com.apple.quicktime.location.ISO6709") or tags.get("location", "")
     if found := re.match(r"([+-]\d{1,2}\.\d+)([+-]\d{1,3}\.\d+)", text):
         lat, lon = map(float, found.groups())

@@ -39,22 +39,22 @@ class _Evidence(Generic[Extra]):
         self.areas: dict[float, float] = defaultdict(float)
         self.seconds: dict[str | None, float] = defaultdict(float)
         self.grades: dict[tuple[str | None, str | None], float] = defaultdict(float)
-        self.quality = -1.0
+        self.best_weight = -1.0
         self.best: tuple[Result, Finding, Extra]
 
     def add(self, frame: Result, finding: Finding, extra: Extra) -> None:
         x0, y0, x1, y1 = finding.box
-        # A leaf cut by the frame's edge may hide its lesions, and `unknown` is as often a poor view as a verdict.
+        # Near views show most, the frame's edge may hide lesions, and `unknown` is often only a poor view.
         weight = 0.5 if finding.disease == UNKNOWN else max(finding.confidence, 0.01)
-        weight *= 0.2 if touches_edge(finding, frame) else 1
+        weight *= (0.2 if touches_edge(finding, frame) else 1) * math.sqrt(1 + abs((x1 - x0) * (y1 - y0)))
         self.weight += weight
         self.confidence += weight * finding.confidence
         self.seconds[finding.second_disease] += weight
         self.grades[finding.grade, finding.category] += weight
         if finding.area_pct is not None:
             self.areas[finding.area_pct] += weight
-        if (quality := weight * math.sqrt(abs((x1 - x0) * (y1 - y0)))) > self.quality:
-            self.quality, self.best = quality, (frame, finding, extra)
+        if weight > self.best_weight:
+            self.best_weight, self.best = weight, (frame, finding, extra)
 
     def pooled(self, scale: Scale | None) -> Finding:
         best = self.best[1]

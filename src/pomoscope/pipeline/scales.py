@@ -1,5 +1,6 @@
 """Grade scales that turn a diseased area into a grade. Users can write their own as YAML."""
 
+import json
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -40,10 +41,14 @@ def load_scale(scale: str | Path | Scale = DEFAULT_SCALE) -> Scale:
     if path.stat().st_size > MAX_BYTES:
         raise PomoscopeError(f"{path}: too large for a scale (the limit is 64 KiB). Check that it is the right file.")
     try:
-        fields = _fields(yaml.load(path.read_bytes(), _Loader), {"name", "source", "kind", "grades"})
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content)).expandtabs(2).replace("\xa0", " ")
+        fields = _fields(yaml.load(text, _Loader), {"name", "source", "kind", "grades"})
         grades = tuple(_grade(entry) for entry in fields["grades"])
         _check(grades)
-        name, source = fields.get("name", path.stem).strip(), fields.get("source", "").strip()
+        name, source = fields.get("name", "").strip() or path.stem, fields.get("source", "").strip()
+    except UnicodeDecodeError as error:
+        raise PomoscopeError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
     except KeyError as error:
         raise PomoscopeError(f"{path}: {error} is missing. {SHAPE}.") from error
     except (yaml.YAMLError, ValueError, AttributeError, RecursionError) as error:

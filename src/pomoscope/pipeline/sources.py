@@ -116,4 +116,4 @@ def fingerprint_of(source: Path | bytes, name: str | None = None) -> str:
     if isinstance(source, bytes):
         return hashlib.sha256(source).hexdigest()[:32]
     with open_file(source, name) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -170,6 +170,8 @@ def _check(folder: Path, run: Run) -> bool:
     )
     for key in before | now:
         if before.get(key) != now.get(key):
+            if all(line.status == "error" for line in read_lines(folder)):
+                return False  # nothing to mix with: the change may be what an error asked for
             old, new = (getattr(each.get(key), "name", each.get(key)) for each in (before, now))
             raise PomoscopeError(
                 f"{folder}: holds results made with another {key} ({old}; now {new}). Give another --out."

@@ -13,7 +13,7 @@ from PIL import Image
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.corrections import read_reviewed
+from pomoscope.pipeline.corrections import CORRECTIONS_FILE, read_reviewed
 from pomoscope.pipeline.results import FINDINGS_FILE, REPORT_FILE, read_run
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run
 from pomoscope.report.csv_file import write_csv
@@ -117,6 +117,7 @@ def write_outputs(folder: Path) -> Tally:
         run=run,
         notice=run.settings.get("notice"),
         tally=tally,
+        corrected=(folder / CORRECTIONS_FILE).exists(),
         diseased=tally.findings - sum(tally.diseases[name] for name in last),
         kinds=sorted(
             tally.kinds.items(), key=lambda item: (item[0][1] == UNKNOWN, item[0][1] == HEALTHY, -item[1].count)

@@ -3,7 +3,7 @@
 import hashlib
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache as once
 from functools import lru_cache
 from importlib import import_module
@@ -41,6 +41,10 @@ def _import_openvino() -> Any:
 
 
 ov = _import_openvino()
+# OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there together. So compiling, and
+# the process's first inference, happen one thread at a time.
+_alone = threading.RLock()
+_has_run = threading.Event()
 
 
 @once
@@ -59,13 +63,18 @@ class OpenVinoBackend:
             self._config["INFERENCE_NUM_THREADS"] = max(cores, streams)
         if precision == "f32" or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
             self._config["INFERENCE_PRECISION_HINT"] = "f32"  # ARM would otherwise choose f16, which can overflow
-        self._compiling = threading.Lock()
         self._requests = lru_cache(MAX_SHAPES)(self._new_requests)
 
     def __call__(self, images: np.ndarray, least_logit: float = -np.inf) -> list[np.ndarray]:
         """If gated, the boxes of cells whose logits are all below `least_logit` may be left at zero."""
+        with nullcontext() if _has_run.is_set() else _alone:
+            outputs = self._infer(images, least_logit)
+            _has_run.set()
+        return outputs
+
+    def _infer(self, images: np.ndarray, least_logit: float) -> list[np.ndarray]:
         # One image at a time: on a processor batches gain little, and a result never depends on its neighbours.
-        with self._compiling:
+        with _alone:
             requests = self._requests(*images.shape[1:3])
         request = requests.get()
         try:
