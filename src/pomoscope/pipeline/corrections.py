@@ -78,7 +78,7 @@ def read_history(folder: Path) -> Iterator[Correction]:
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 if line.endswith(b"\n"):
                     raise PomoscopeError(
-                        f"{path}, line {number}: not a correction ({error}). Delete the line and review that photo again."
+                        f"{path}, line {number}: not a correction ({error}). Delete it and review that photo again."
                     ) from error
                 return
 

@@ -1,1 +1,1 @@
-"""The local page and its HTTP API."""
+"""The page and the HTTP API behind it."""

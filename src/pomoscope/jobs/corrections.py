@@ -1,0 +1,140 @@
+"""`corrections`: the photos that people reviewed, as a dataset for `train`."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+from PIL import Image
+
+from pomoscope.datasets.dataset import Dataset, Label, Sample
+from pomoscope.datasets.description import Format
+from pomoscope.datasets.split import split_dataset
+from pomoscope.datasets.write import check_empty, write_dataset
+from pomoscope.errors import PomoscopeError
+from pomoscope.pipeline.corrections import correction_of, read_corrections
+from pomoscope.pipeline.edits import category_of
+from pomoscope.pipeline.originals import read_originals, unchanged_original
+from pomoscope.pipeline.results import read_results, read_run
+from pomoscope.records import UNKNOWN, Category, Finding, Result, Run
+
+
+class CorrectionsReport(Struct, kw_only=True):
+    out: Path
+    photos: int
+    labels: int
+    classes: list[str]
+    notes: list[str]
+
+
+def export_corrections(
+    results: str | Path | Sequence[str | Path],
+    *,
+    out: str | Path,
+    format: Format = "yolo",
+    photos: str | Path | None = None,
+    seed: int = 0,
+) -> CorrectionsReport:
+    """Write every corrected or confirmed photo and frame of the result folders as a dataset, split for `train`.
+
+    The model's classes keep their order, and those that only people used follow. `photos` is the folder that holds
+    the photos now, if they were moved.
+    """
+    folders = [Path(folder).expanduser() for folder in ([results] if isinstance(results, str | Path) else results)]
+    out, moved = Path(out).expanduser(), Path(photos).expanduser() if photos else None
+    check_empty(out)
+    runs = [read_run(folder) for folder in folders]
+    if len({(run.unit, run.scale) for run in runs}) != 1:
+        raise PomoscopeError("These results differ in their unit or grade scale. Export each kind on its own.")
+    reviewed = _reviewed(folders)
+    labeller = _Labeller(runs)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
+        samples = [
+            labeller.sample(result, unchanged_original(result, moved), result.source, confirmed)
+            for result, confirmed in reviewed
+            if result.frame is None
+        ]
+        for index, (result, frame) in enumerate(
+            read_originals((result for result, _ in reviewed if result.frame is not None), moved)
+        ):
+            path = Path(scratch) / f"{index}.jpg"
+            Image.fromarray(frame.pixels).save(path, quality=95)
+            confirmed = next(confirmed for each, confirmed in reviewed if each is result)
+            samples.append(labeller.sample(result, path, f"{result.source}/frame-{result.frame:06d}.jpg", confirmed))
+        dataset = Dataset(
+            root=folders[0], categories=labeller.categories, samples=samples, unit=runs[0].unit, scale=labeller.scale
+        )
+        notes = []
+        try:
+            dataset = split_dataset(dataset, seed=seed)
+        except PomoscopeError:
+            notes.append("Too few different photos to split into train, val and test. Review more before you train.")
+        written = write_dataset(dataset, out, format)
+    if labeller.left_out:
+        notes.append(f"{labeller.left_out:,} findings that are unknown or lack a grade were left unlabelled.")
+    return CorrectionsReport(
+        out=written,
+        photos=len(samples),
+        labels=sum(len(sample.labels) for sample in samples),
+        classes=[category.name for category in dataset.categories],
+        notes=notes,
+    )
+
+
+def _reviewed(folders: list[Path]) -> list[tuple[Result, bool]]:
+    """Each person's version, and whether it was confirmed. Of copies of one photo, the last reviewed counts."""
+    found = []
+    for folder in folders:
+        corrections = read_corrections(folder)
+        found += [(line, result) for result in read_results(folder) if (line := correction_of(result, corrections))]
+    last = {
+        (result.fingerprint or result.source, result.frame): (
+            replace(result, findings=line.findings or []),
+            line.confirmed,
+        )
+        for line, result in sorted(found, key=lambda pair: pair[0].saved_at)
+    }
+    if not last:
+        raise PomoscopeError(f"{folders[0]}: no photo has been reviewed. Correct or confirm some on the page first.")
+    return sorted(last.values(), key=lambda pair: (pair[0].source, pair[0].frame or 0))
+
+
+class _Labeller:
+    def __init__(self, runs: list[Run]) -> None:
+        self.categories = list({category.name: category for run in runs for category in run.categories}.values())
+        self.scale = scale if (scale := runs[0].scale) and scale.kind == "visual" else None
+        self.left_out = 0
+
+    def sample(self, result: Result, path: Path, name: str, confirmed: bool) -> Sample:
+        # `unknown` may be another plant or just a poor view, so it is neither a class nor background.
+        usable = [f for f in result.findings if f.disease != UNKNOWN and (f.grade or not self.scale)]
+        self.left_out += len(result.findings) - len(usable)
+        return Sample(
+            path=path,
+            name=name,
+            width=result.width or 0,
+            height=result.height or 0,
+            labels=[self._label(finding) for finding in usable],
+            group=None if result.frame is None else result.source,
+            complete=confirmed and len(usable) == len(result.findings),
+        )
+
+    def _label(self, finding: Finding) -> Label:
+        second = finding.second_disease and replace(finding, disease=finding.second_disease, category=None)
+        return Label(
+            category=self._index(finding),
+            second_category=self._index(second) if second and not self.scale else None,
+            box=finding.box,
+            outline=finding.outline,
+            lesions=[] if finding.area_pct == 0 else finding.lesions,
+            area_pct=finding.area_pct,
+        )
+
+    def _index(self, finding: Finding) -> int:
+        if not (category := category_of(finding, self.categories)):
+            grade = finding.grade if self.scale else None
+            name = "_".join(dict.fromkeys(filter(None, (finding.organ, finding.disease, grade))))
+            self.categories.append(category := Category(name, finding.organ, finding.disease, grade))
+        return self.categories.index(category)

@@ -1,0 +1,78 @@
+"""Bringing a result folder's pictures, videos, table and report up to date with its corrections."""
+
+from collections import defaultdict
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.pipeline.analyser import EXAMINED_LONGEST
+from pomoscope.pipeline.corrections import corrected, read_corrections, read_history
+from pomoscope.pipeline.originals import read_originals, unchanged_original
+from pomoscope.pipeline.results import read_lines, read_results
+from pomoscope.records import Finding, Result
+from pomoscope.report.detections import write_outputs
+from pomoscope.report.pictures import annotate, picture, picture_path, save_picture, video_path
+
+SHOWN_FILE = ".corrections-shown"  # how many lines of corrections the outputs show; losing it only costs time
+
+
+def update_outputs(folder: Path, photos: Path | None = None) -> None:
+    """Redo what corrections have changed since the last call. `photos` is as for `find_original`."""
+    shown = 0
+    with suppress(FileNotFoundError, ValueError):
+        shown = max(0, int((folder / SHOWN_FILE).read_bytes()))
+    news = [(line.source, line.frame) for line in islice(read_history(folder), shown, None)]
+    if not news:
+        return
+    corrections, keys, sources = read_corrections(folder), set(news), {source for source, _ in news}
+    stale: dict[str, list[Result]] = defaultdict(list)
+    pairs: dict[str, list[tuple[Result, Result]]] = defaultdict(list)
+    for result in read_results(folder):
+        if result.source in sources and result.status == "ok":
+            reviewed = corrected(result, corrections) or result
+            pairs[result.source].append((result, reviewed))
+            if (result.source, result.frame) in keys and picture_path(folder, result).exists():
+                stale[result.source].append(reviewed)
+    for source, results in stale.items():
+        try:
+            for result, photo in read_originals(results, photos, EXAMINED_LONGEST):
+                save_picture(folder, result, picture(photo.pixels, result))
+            if video_path(folder, source).exists():
+                _redraw_video(folder, pairs[source], photos)
+        except PomoscopeError:  # the original is gone, and no picture is better than one that was overruled
+            for result in results:
+                picture_path(folder, result).unlink(missing_ok=True)
+    write_outputs(folder)
+    (folder / SHOWN_FILE).write_text(str(shown + len(news)))
+
+
+def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path | None) -> None:
+    """A verdict on a best frame holds along its track. A finding that was added has none, and shows in that frame."""
+    from pomoscope.media.recording import Recording
+    from pomoscope.media.video import Video
+    from pomoscope.pipeline.footage import SHOWN_LONGEST
+
+    verdicts: dict[int | None, Finding | None] = {}
+    for model, person in pairs:
+        kept = {finding.track: finding for finding in person.findings}
+        verdicts |= {found.track: kept.get(found.track) for found in model.findings if kept.get(found.track) != found}
+    added = {person.frame: [f for f in person.findings if f.track is None] for _, person in pairs}
+
+    def shown(found: Finding) -> Finding | None:
+        verdict = verdicts.get(found.track, found)
+        return verdict and replace(
+            verdict, box=found.box, outline=found.outline, lesions=verdict.lesions and found.lesions
+        )
+
+    source = pairs[0][0].source
+    lines = (line for line in read_lines(folder) if line.source == source and line.frame is not None)
+    with (
+        Video(unchanged_original(pairs[0][0], photos), source) as video,
+        Recording(video_path(folder, source), video.rate) as recording,
+    ):
+        for line, frame in zip(lines, video.frames(), strict=False):
+            line.findings = [*filter(None, map(shown, line.findings)), *added.get(line.frame, ())]
+            recording.add(annotate(frame.photo(SHOWN_LONGEST).pixels, line), frame.time_s)

@@ -1,0 +1,59 @@
+"""Photos and frames as the page shows them: upright JPEGs without metadata, whatever format they came in."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from pomoscope.files import replacing
+from pomoscope.media.photos import read_photo
+from pomoscope.media.resizing import fit
+from pomoscope.pipeline.originals import find_original, read_originals
+from pomoscope.pipeline.sources import fingerprint_of
+from pomoscope.records import Result
+from pomoscope.web.batch import Batch
+
+Size = Literal["thumbnail", "screen", "zoom"]
+# The least long side. Photos shrink by whole factors, so a picture can be up to twice as long.
+LONGEST: dict[Size, int] = {"thumbnail": 480, "screen": 1400, "zoom": 4000}
+
+
+def shown(batch: Batch, result: Result, size: Size) -> bytes:
+    thumbnail = _cached(batch, result, "thumbnail")
+    if size == "thumbnail" and thumbnail.exists():
+        return thumbnail.read_bytes()
+    path = find_original(result, batch.photos) if result.frame is None else _cached(batch, result, "still")
+    pixels = read_photo(path, LONGEST[size], name=result.source).pixels
+    if size != "thumbnail":
+        return _jpeg(pixels)
+    return _save(thumbnail, _jpeg(fit(pixels, min(LONGEST[size], max(pixels.shape[:2])))))
+
+
+def lacks_still(batch: Batch, result: Result) -> bool:
+    return result.frame is not None and result.status == "ok" and not _cached(batch, result, "still").exists()
+
+
+def save_stills(batch: Batch, results: Iterable[Result]) -> None:
+    """Keep the best frames of videos, which could otherwise be reached only by decoding all before them."""
+    missing = [result for result in results if lacks_still(batch, result)]
+    for result, frame in read_originals(missing, batch.photos):
+        _save(_cached(batch, result, "still"), _jpeg(frame.pixels))
+
+
+def _cached(batch: Batch, result: Result, kind: str) -> Path:
+    return batch.cache / f"{kind}-{fingerprint_of(f'{result.fingerprint}/{result.frame}'.encode())}.jpg"
+
+
+def _jpeg(pixels: np.ndarray) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "JPEG", quality=88)
+    return content.getvalue()
+
+
+def _save(path: Path, content: bytes) -> bytes:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return content

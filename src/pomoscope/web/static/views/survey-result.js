@@ -1,0 +1,95 @@
+// A survey's main figures, and links to its report and files.
+
+import { call, get, url } from "../api.js";
+import { ask } from "../dialogs.js";
+import { fill, h, swatch } from "../dom.js";
+import { icon, iconButton } from "../icons.js";
+import { moment, number, t, term, translated } from "../language.js";
+import { colourOf } from "../marks.js";
+
+/** Columns are [heading, cell of a row, whether it is a number]. */
+function table(rows, columns) {
+  const used = columns.filter(Boolean);
+  const cells = (tag, content) => used.map((column) => h(column[2] ? `${tag}.number` : tag, content(column)));
+  return h(".card.scroll", h("table", h("thead", h("tr", cells("th", ([heading]) => t(heading)))), h("tbody", rows.map((row) => h("tr", cells("td", ([, cell]) => cell(row)))))));
+}
+
+const range = (value, low, high) => [h("b", number(value, 1)), low != null && h("small", ` ${number(low, 0)}–${number(high, 0)}`)];
+
+const estimate = (row, measure) => ["pct", "low", "high"].map((end) => row[`${measure}_${end}`]);
+
+const gauge = (value, low, high) =>
+  value != null &&
+  h(".gauge", low != null && h("i", { style: { left: `${low}%`, width: `${high - low}%` } }), h("b", { style: { left: `${value}%` } }));
+
+function diseaseSection(rows) {
+  const [{ disease, organ, method, scale, units }] = rows;
+  const measure = units === null ? "photo_share" : "incidence";
+  return [
+    h("h2.section", swatch(colourOf(disease)), term(disease), h("small", [term(organ), term(method), scale && t("onScale", { scale })].filter(Boolean).join(" · "))),
+    table(rows, [
+      ["block", (row) => [row.block, row.treatment].filter(Boolean).join(" / ")],
+      ["date", (row) => row.date ?? "–"],
+      [measure, (row) => h(".estimate", h("span", range(...estimate(row, measure))), gauge(...estimate(row, measure)))],
+      units === null ? ["lesions", (row) => number(row.lesions), true] : ["diseased", (row) => `${number(row.diseased)} / ${number(row.units)}`, true],
+      units !== null && ["dsi", (row) => number(row.dsi, 1), true],
+      rows.some((row) => row.area_pct !== null) && ["area", (row) => number(row.area_pct, 1), true],
+      rows.some((row) => row.unknown) && ["unknownCount", (row) => number(row.unknown), true],
+      rows[0].audit && ["audit", (row) => h(row.audit === "audited" ? "span" : "span.warn", term(row.audit))],
+    ]),
+  ];
+}
+
+export async function surveyResult(element, id) {
+  const path = `/surveys/${encodeURIComponent(id)}`;
+  const survey = await get(path);
+  const groups = new Map();
+  for (const row of survey.summary) {
+    const key = JSON.stringify([row.method, row.organ, row.disease]);
+    groups.set(key, [...(groups.get(key) ?? []), row]);
+  }
+  const cases = (rows) => rows.reduce((sum, row) => sum + (row.diseased ?? row.lesions), 0);
+  const found = [...groups.values()].filter(cases).sort((a, b) => cases(b) - cases(a));
+
+  async function remove() {
+    if (!(await ask(t("deleteSurvey"), h("p", t("deleteSurveyHint")), t("delete"), "danger"))) return;
+    await call("DELETE", path);
+    location.replace("#/survey");
+  }
+
+  const file = (name) => h("a.chip", { href: url(`${path}/${name}`), download: name }, icon("download"), name);
+  const count = (key) => [key, (row) => number(row[key]), true];
+  fill(
+    element,
+    h(
+      ".heading.row.apart",
+      h("div", h("h1", survey.title), h("p.muted", [moment(survey.created_at), ...Object.entries(survey.accounting).filter(([, n]) => n).map(([status, n]) => t("filesWith", { n, status: term(status) }))].join(" · "))),
+      h(".row.actions", h("a.button.primary", { href: url(`${path}/report.html`), target: "_blank" }, icon("report"), t("openReport")), iconButton("remove", t("deleteSurvey"), remove)),
+    ),
+    survey.notes.length > 0 && h("ul.notice", survey.notes.map((note) => h("li", translated(note)))),
+    found.length ? found.map(diseaseSection) : h("p.nothing", t(survey.summary.length ? "noDisease" : "nothingAssessed")),
+    survey.rows_left_out > 0 && h("p.muted", t("moreRows", { n: survey.rows_left_out })),
+    found.length > 0 && h("p.muted.under", t("figuresHint")),
+    survey.efficacy.length > 0 && [
+      h("h2.section", t("efficacyTitle", { control: survey.efficacy[0].control })),
+      table(survey.efficacy.filter((row) => row.control_pct || row.treated_pct), [
+        ["treatment", (row) => row.treatment],
+        ["date", (row) => row.date ?? "–"],
+        ["disease", (row) => term(row.disease)],
+        ["measure", (row) => t(row.measure)],
+        ["efficacy", (row) => range(...estimate(row, "efficacy")), true],
+      ]),
+    ],
+    survey.agreement.length > 0 && [
+      h("h2.section", t("agreement")),
+      table(survey.agreement, [
+        ["model", (row) => row.method],
+        ...["photos", "matched", "missed", "false"].map(count),
+        ["sameDisease", (row) => number(row.same_disease_pct, 1), true],
+        ["gradeKappa", (row) => number(row.grade_kappa, 2), true],
+      ]),
+    ],
+    h("h2.section", t("download")),
+    h(".row", survey.files.map(file)),
+  );
+}
