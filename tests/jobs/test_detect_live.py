@@ -104,6 +104,7 @@ def test_what_counts_as_a_camera(tmp_path, monkeypatch, model):
         0,
         0,
     ]
+    assert camera.Camera("rtsp://127.0.0.1/a?user=me@farm&key=secret").name == "rtsp://stream"
     with pytest.raises(PomoscopeError, match="not a camera"):
         camera.Camera("file://a.mp4")
     with pytest.raises(PomoscopeError, match="only source"):

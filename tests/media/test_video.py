@@ -29,6 +29,26 @@ def test_phone_rotation(tmp_path, clockwise):
     assert (small.width, small.height, small.pixels.shape) == (96, 64, (32, 48, 3))
 
 
+@pytest.mark.parametrize(("transfer", "code"), [("hlg", 18), ("pq", 16)])
+def test_hdr_gives_the_colours_of_an_ordinary_recording(tmp_path, transfer, code):
+    leaf = np.array([70, 140, 50])
+    to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+    light = to_bt2020 @ ((leaf / 255 + 0.055) / 1.055) ** 2.4
+    power = (light * 0.0203) ** (2610 / 16384)
+    pq = ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
+    red, green, blue = pq if transfer == "pq" else np.sqrt(3 * 0.265 * light)
+    luma = 0.2627 * red + 0.678 * green + 0.0593 * blue
+    values = 64 + 876 * luma, 512 + 896 * (blue - luma) / 1.8814, 512 + 896 * (red - luma) / 1.4746
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        tags = {"color_trc": str(code), "color_primaries": "9", "colorspace": "9"}
+        stream = container.add_stream("libx264", 30, tags, width=64, height=64, pix_fmt="yuv420p10le")
+        frame = av.VideoFrame(64, 64, "yuv420p10le")
+        for plane, value in zip(frame.planes, values, strict=True):
+            plane.update(np.full(plane.buffer_size // 2, round(value), "<u2").tobytes())
+        container.mux(stream.encode(frame) + stream.encode(None))
+    np.testing.assert_allclose(read_frame(tmp_path / "a.mp4", 0).pixels[32, 32], leaf, atol=7)
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "苹果.MOV"])
 def test_variable_frame_times_are_kept(tmp_path, name):
     times = [0, 0.03, 0.2, 0.21, 1.5, 1.6]

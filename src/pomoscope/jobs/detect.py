@@ -206,8 +206,8 @@ class _Job(Struct):
         lines = (line for line in read_lines(self.store.folder) if line.source == item.name and line.frame is not None)
         try:
             with Video(Path(item.file), item.name) as video, closing(lines):
-                if self.pictures:  # the best frames of a video's first part need not be those of the whole
-                    remove_pictures(self.store.folder, [Result(source=item.name, frame=0)])
+                # The best frames of a video's first part need not be those of the whole.
+                remove_pictures(self.store.folder, [Result(source=item.name, frame=0)])
                 frames = footage.video(video, item, islice(lines, item.frames_done), self.threads)
                 self._follow(frames, item.name, video.rate, item.frames_done)
         except PomoscopeError as error:

@@ -56,6 +56,7 @@ class Camera:
         self._device = None if is_address else int(re.sub(r"\D", "", text))
         # Host and port only: passwords and keys turn up in every other part of an address.
         host = re.split("[/?#]", rest.rpartition("@")[2])[0]
+        host = host if re.fullmatch(r"([\w.-]+|\[[\w:]+\])(:\d+)?", host) else "stream"
         self.name = f"{scheme.lower()}://{host}" if is_address else f"camera-{self._device}"
         self._changed = threading.Condition()
         self._newest: tuple[np.ndarray, float, datetime] | None = None

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.media.hdr import Transfer, to_srgb
 from pomoscope.media.photos import Photo
 from pomoscope.media.resizing import fitted_size, resize
 
@@ -19,6 +20,7 @@ class Frame(Struct, kw_only=True):
     pixels: np.ndarray  # RGB as stored: full size and perhaps on its side
     turns: int = 0  # quarter turns anticlockwise that set it upright
     stretch: float = 1.0  # a pixel's width over its height
+    hdr: Transfer | None = None
     moment: datetime | None = None  # with its time zone
     last: bool = False  # of a file that was read whole
 
@@ -29,10 +31,11 @@ class Frame(Struct, kw_only=True):
         return (height, width) if self.turns % 2 else (width, height)
 
     def photo(self, longest: int | None = None) -> Photo:
-        """The upright frame, shrunk to `longest`. Turning comes last, when there is least to turn."""
+        """The upright sRGB frame, shrunk to `longest`. Shrinking comes first, so that the rest is quick."""
         width, height = self.size
         size = fitted_size(width, height, longest) if longest and longest < max(width, height) else (width, height)
         pixels = resize(self.pixels, *(size[::-1] if self.turns % 2 else size))
+        pixels = to_srgb(pixels, self.hdr) if self.hdr else pixels
         return Photo(
             pixels=cv2.rotate(pixels, ROTATIONS[self.turns]) if self.turns else pixels,
             width=width,

@@ -12,12 +12,13 @@ from av.video.reformatter import VideoReformatter
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.frames import Frame
+from pomoscope.media.hdr import Transfer
 from pomoscope.media.photos import Photo, open_file
 
 # Playlists, whatever their ending, would have FFmpeg open other files and addresses.
 CONTAINERS_ONLY = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg", "protocol_whitelist": "none"}
 MAX_FRAME_PIXELS = 8192 * 4608
-HDR_TRANSFERS = (16, 18)  # PQ and HLG
+HDR_TRANSFERS: dict[int, Transfer] = {16: "pq", 18: "hlg"}
 
 
 def to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
@@ -54,8 +55,6 @@ class Video:
         self.frame_count = stream.frames or round(self.duration_s * self.rate)  # as the header has it
         self.started = _start(container.metadata, self.duration_s)
         self.lat, self.lon = _place(container.metadata)
-        hdr = stream.codec_context.color_trc in HDR_TRANSFERS
-        self.notes = ["The video is HDR, so its colours are read paler than they were."] if hdr else []
 
     def __enter__(self) -> "Video":
         return self
@@ -87,6 +86,7 @@ class Video:
                 pixels=to_rgb(decoded, converter),
                 turns=round(decoded.rotation / 90) % 4,
                 stretch=min(max(float(self._stream.sample_aspect_ratio or 1), 0.25), 4),
+                hdr=HDR_TRANSFERS.get(decoded.color_trc),
                 moment=self.started and self.started + timedelta(seconds=min(time_s, 1e8)),
             )
         # Matroska's duration counts from zero, not from the first frame.

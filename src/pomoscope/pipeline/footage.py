@@ -45,7 +45,7 @@ class Footage(Struct):
             result, view, shown = self._look(item.name, frame, known)
             if not self.route:
                 result.lat, result.lon = video.lat, video.lon
-            result.path, result.fingerprint, result.notes = printable(item.file), fingerprint, video.notes
+            result.path, result.fingerprint = printable(item.file), fingerprint
             result.stamp = stamp if frame.last else None
             return result, view, shown
 

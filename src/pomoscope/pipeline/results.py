@@ -1,7 +1,8 @@
 """Reading a folder of results. Surveys, reports and exports all read through `read_results`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -14,6 +15,8 @@ RESULTS_FILE = "results.jsonl"
 FINDINGS_FILE = "findings.csv"
 REPORT_FILE = "report.html"
 PICTURES = "pictures"
+
+Record = TypeVar("Record")
 
 
 def is_results_folder(folder: Path) -> bool:
@@ -51,19 +54,22 @@ def read_results(folder: Path) -> Iterator[Result]:
 
 
 def read_lines(folder: Path) -> Iterator[Result]:
-    """Every line of results.jsonl as stored, so every frame of a video. A last line cut off by a crash is left out."""
-    path = folder / RESULTS_FILE
-    decoder = msgspec.json.Decoder(Result)
+    """Every line of results.jsonl as stored, so every frame of a video."""
+    return read_json_lines(folder / RESULTS_FILE, msgspec.json.Decoder(Result).decode, "a result", "run detect again")
+
+
+def read_json_lines(path: Path, decode: Callable[[bytes], Record], kind: str, remedy: str) -> Iterator[Record]:
+    """The records of a file that only grows, and may not exist yet. A last line that is cut off is left out."""
     if not path.exists():
         return
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    yield decoder.decode(line)
+                    yield decode(line)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 if line.endswith(b"\n"):
                     raise PomoscopeError(
-                        f"{path}, line {number}: not a result ({error}). Delete the line and run detect again."
+                        f"{path}, line {number}: not {kind} ({error}). Delete the line and {remedy}."
                     ) from error
                 return

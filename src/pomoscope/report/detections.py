@@ -60,9 +60,8 @@ class Tally:
             if len(self.errors) < MAX_ROWS:
                 self.errors.append(result.error or result.source)
             return
-        if result.frame is None or result.source not in self.videos:
-            self.notes.update(result.notes)
         if result.frame is None:
+            self.notes.update(result.notes)
             self.photos += 1
             self.empty += not result.findings
         else:

@@ -56,13 +56,14 @@ def detect(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find and grade diseases in photos, videos or a live camera, whose findings are printed as JSON Lines."""
+    """Find and grade diseases in photos, videos or a live camera."""
     import cv2
 
     from pomoscope.jobs import detect as job
     from pomoscope.media.camera import is_live
 
     cv2.setNumThreads(1)  # every core has a photo of its own already
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # or it warns at each try of a lost camera
     live = is_live(sources[0])
     chosen: dict[str, Any] = {"scale": scale} if scale else {}
     with _stopping() as cancel, progress_bar("Detecting") as progress:
