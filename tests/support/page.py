@@ -1,5 +1,6 @@
 """A real `pomoscope serve`, and a real Chromium to visit it."""
 
+import io
 import json
 import shutil
 import signal
@@ -7,6 +8,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+
+from PIL import Image
+
+from support.models import paint
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync", "--no-proxy-server"]
@@ -65,3 +70,11 @@ def settled(client, batch):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return status
+
+
+def photo(*colours, shift=0, format="PNG"):
+    """A file with up to three leaves in a row, largest first. `shift` makes it differ from others."""
+    boxes = [(10 + 80 * place, 20 + shift, 80 + 80 * place, 120 - 16 * place + shift) for place in range(3)]
+    content = io.BytesIO()
+    Image.fromarray(paint((256, 192), zip(boxes, colours, strict=False))).save(content, format)
+    return content.getvalue()

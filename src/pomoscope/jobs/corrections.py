@@ -1,7 +1,7 @@
 """`corrections`: the photos that people reviewed, as a dataset for `train`."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -51,18 +51,7 @@ def export_corrections(
     labeller = _Labeller(runs)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        samples = [
-            labeller.sample(result, unchanged_original(result, moved), result.source, confirmed)
-            for result, confirmed in reviewed
-            if result.frame is None
-        ]
-        for index, (result, frame) in enumerate(
-            read_originals((result for result, _ in reviewed if result.frame is not None), moved)
-        ):
-            path = Path(scratch) / f"{index}.jpg"
-            Image.fromarray(frame.pixels).save(path, quality=95)
-            confirmed = next(confirmed for each, confirmed in reviewed if each is result)
-            samples.append(labeller.sample(result, path, f"{result.source}/frame-{result.frame:06d}.jpg", confirmed))
+        samples = list(_samples(reviewed, labeller, moved, Path(scratch)))
         dataset = Dataset(
             root=folders[0], categories=labeller.categories, samples=samples, unit=runs[0].unit, scale=labeller.scale
         )
@@ -99,6 +88,18 @@ def _reviewed(folders: list[Path]) -> list[tuple[Result, bool]]:
     if not last:
         raise PomoscopeError(f"{folders[0]}: no photo has been reviewed. Correct or confirm some on the page first.")
     return sorted(last.values(), key=lambda pair: (pair[0].source, pair[0].frame or 0))
+
+
+def _samples(
+    reviewed: list[tuple[Result, bool]], labeller: "_Labeller", photos: Path | None, scratch: Path
+) -> Iterator[Sample]:
+    for result, confirmed in reviewed:
+        if result.frame is None:
+            yield labeller.sample(result, unchanged_original(result, photos), result.source, confirmed)
+    frames = {id(result): (result, confirmed) for result, confirmed in reviewed if result.frame is not None}
+    for index, (result, frame) in enumerate(read_originals((result for result, _ in frames.values()), photos)):
+        Image.fromarray(frame.pixels).save(path := scratch / f"{index}.jpg", quality=95)
+        yield labeller.sample(result, path, f"{result.source}/frame-{result.frame:06d}.jpg", frames[id(result)][1])
 
 
 class _Labeller:

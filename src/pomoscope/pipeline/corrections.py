@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.results import read_results
+from pomoscope.pipeline.results import read_json_lines, read_results
 from pomoscope.records import Finding, Result
 
 CORRECTIONS_FILE = "corrections.jsonl"
@@ -68,19 +68,7 @@ def read_reviewed(folder: Path) -> Iterator[Result]:
 def read_history(folder: Path) -> Iterator[Correction]:
     """Every line, oldest first. A last line cut off by a crash was never reported as saved, and is left out."""
     path = folder / CORRECTIONS_FILE
-    if not path.exists():
-        return
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            try:
-                if line.strip():
-                    yield _decode(line, path)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                if line.endswith(b"\n"):
-                    raise PomoscopeError(
-                        f"{path}, line {number}: not a correction ({error}). Delete it and review that photo again."
-                    ) from error
-                return
+    return read_json_lines(path, lambda line: _decode(line, path), "a correction", "review that photo again")
 
 
 def save_correction(

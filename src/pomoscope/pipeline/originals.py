@@ -29,13 +29,13 @@ def read_originals(
     results: Iterable[Result], photos: Path | None = None, longest: int | None = None
 ) -> Iterator[tuple[Result, Photo]]:
     """Photos first, then the frames of each video, which is decoded once for them all."""
-    videos: dict[str, dict[int, Result]] = defaultdict(dict)
+    videos: dict[tuple[str, str | None], dict[int, Result]] = defaultdict(dict)
     for result in results:
         if result.frame is None:
             yield result, read_photo(unchanged_original(result, photos), longest, name=result.source)
         else:
-            videos[result.source][result.frame] = result
-    for source, wanted in videos.items():
+            videos[result.source, result.fingerprint][result.frame] = result
+    for (source, _), wanted in videos.items():
         from pomoscope.media.video import Video
 
         with Video(unchanged_original(wanted[min(wanted)], photos), source) as video:

@@ -1,5 +1,6 @@
 """Bringing a result folder's pictures, videos, table and report up to date with its corrections."""
 
+import logging
 from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
@@ -42,9 +43,8 @@ def update_outputs(folder: Path, photos: Path | None = None) -> None:
                 save_picture(folder, result, picture(photo.pixels, result))
             if video_path(folder, source).exists():
                 _redraw_video(folder, pairs[source], photos)
-        except PomoscopeError:  # the original is gone, and no picture is better than one that was overruled
-            for result in results:
-                picture_path(folder, result).unlink(missing_ok=True)
+        except PomoscopeError as error:  # the picture may be all that is left of the photo, so it stays
+            logging.getLogger(__name__).warning("%s Its picture does not show the corrections.", error)
     write_outputs(folder)
     (folder / SHOWN_FILE).write_text(str(shown + len(news)))
 

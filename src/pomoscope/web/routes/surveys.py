@@ -55,7 +55,6 @@ class Survey(SurveyHeading, kw_only=True):
     """`summary`, `efficacy` and `agreement` are the first rows of the CSV files of those names."""
 
     files: list[str]
-    rendered: bool
     summary: list[dict[str, Any]]
     efficacy: list[dict[str, Any]]
     agreement: list[dict[str, Any]]
@@ -139,7 +138,6 @@ def _survey(desk: Desk, asked: NewSurvey) -> Survey:
         title=asked.title,
         created_at=now(),
         files=report.files,
-        rendered=any(batch.record.rendered for batch in batches),
         summary=msgspec.to_builtins(report.summary[:MAX_ROWS]),
         efficacy=msgspec.to_builtins(report.efficacy[:MAX_ROWS]),
         agreement=msgspec.to_builtins(report.agreement),

@@ -21,7 +21,10 @@ export async function request(address, options) {
 
 /** `body` is a record, or a file that is sent as it is. */
 export async function call(method, path, query, body) {
-  const response = await request(url(path, query), { method, body: body instanceof Blob ? body : JSON.stringify(body) });
+  const response = await request(url(path, query), {
+    method,
+    body: body instanceof Blob ? body : JSON.stringify(body),
+  });
   return response.status === 204 ? null : response.json();
 }
 

@@ -18,8 +18,20 @@ export function toast(message) {
 export function dialog(title, ...content) {
   const element = h(
     "dialog.sheet",
-    { "aria-label": title, onclose: () => element.remove(), onclick: (event) => event.target === element && element.close() },
-    h(".sheet-body", h("header", h("h2", title), iconButton("close", t("close"), () => element.close())), content),
+    {
+      "aria-label": title,
+      onclose: () => element.remove(),
+      onclick: (event) => event.target === element && element.close(),
+    },
+    h(
+      ".sheet-body",
+      h(
+        "header",
+        h("h2", title),
+        iconButton("close", t("close"), () => element.close()),
+      ),
+      content,
+    ),
   );
   document.body.append(element);
   element.showModal();

@@ -19,7 +19,9 @@ export function h(selector, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""),
+  );
   return element;
 }
 
@@ -35,4 +37,8 @@ export const swatch = (colour) => h("i.swatch", { style: { background: colour } 
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
 
 export const select = (attributes, options) =>
-  h("select", attributes, options.map(([value, label, selected]) => h("option", { value, selected }, label)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, label, selected]) => h("option", { value, selected }, label)),
+  );

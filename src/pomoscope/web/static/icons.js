@@ -28,7 +28,8 @@ const PATHS = {
   report: "M6 3h9l4 4v14H6zM9.5 12h6M9.5 16h6",
 };
 
-export const icon = (name) => h("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  h("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: PATHS[name] }));
 
 export const iconButton = (name, label, onclick, more = {}) =>
   h("button.plain", { type: "button", name, title: label, "aria-label": label, onclick, ...more }, icon(name));

@@ -13,7 +13,7 @@ export function switchLanguage() {
   localStorage.language = code = code === "en" ? "zh" : "en";
 }
 
-/** t("selected", {n: 3}) fills in {n}. A pair of phrases is the singular and plural for `n`. */
+/** t("findings", {n: 3}) fills in {n}. A pair of phrases is the singular and plural for `n`. */
 export function t(key, values = {}) {
   const phrase = text().phrases[key];
   return (Array.isArray(phrase) ? phrase[values.n === 1 ? 0 : 1] : phrase).replace(/\{(\w+)\}/g, (_, name) =>

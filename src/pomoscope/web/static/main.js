@@ -15,7 +15,12 @@ import { surveyView } from "./views/survey.js";
 
 // A view takes its element, a signal that ends it, and the rest of its path. It may return `update` and `drop`.
 const VIEWS = { "": homeView, batch: batchView, camera: cameraView, survey: surveyView, diseases: guideView };
-const TABS = [["", "photos", "photos"], ["camera", "camera", "camera"], ["survey", "survey", "survey"], ["diseases", "leaf", "diseases"]];
+const TABS = [
+  ["", "photos", "photos"],
+  ["camera", "camera", "camera"],
+  ["survey", "survey", "survey"],
+  ["diseases", "leaf", "diseases"],
+];
 
 let current = {};
 

@@ -55,6 +55,6 @@ async function filesUnder(entry) {
   if (entry.isFile) return [{ file: await promised(entry.file.bind(entry)), name: entry.fullPath.slice(1) }];
   const [reader, inner] = [entry.createReader(), []];
   // Each call gives only the next hundred or so.
-  for (let some; (some = await promised(reader.readEntries.bind(reader))).length; ) inner.push(...some);
+  for (let some; (some = await promised(reader.readEntries.bind(reader))).length;) inner.push(...some);
   return (await Promise.all(inner.map(filesUnder))).flat();
 }

@@ -11,12 +11,19 @@ const transfers = new Map();
 /** {active, bytes, sent, skipped, failures, stop} for a batch that this tab sent files to. */
 export const transferOf = (id) => transfers.get(id);
 
-addEventListener("beforeunload", (event) => [...transfers.values()].some((each) => each.active) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => [...transfers.values()].some((each) => each.active) && event.preventDefault(),
+);
 
 /** The photos and videos, without hidden files or the pictures of earlier results, and a count of other files. */
 export function sift(files) {
-  const drawn = files.filter(({ name }) => /(^|\/)run\.json$/.test(name)).map(({ name }) => `${name.slice(0, -8)}pictures/`);
-  const visible = files.filter(({ name }) => !NOT_PHOTOS.test(name) && !drawn.some((folder) => name.startsWith(folder)));
+  const drawn = files
+    .filter(({ name }) => /(^|\/)run\.json$/.test(name))
+    .map(({ name }) => `${name.slice(0, -8)}pictures/`);
+  const visible = files.filter(
+    ({ name }) => !NOT_PHOTOS.test(name) && !drawn.some((folder) => name.startsWith(folder)),
+  );
   const media = visible.filter(({ name }) => about.suffixes.includes(name.slice(name.lastIndexOf(".")).toLowerCase()));
   if (!media.length) throw new Error(t("nothingToSend"));
   return { media, skipped: visible.length - media.length };
@@ -28,11 +35,13 @@ export function commonFolder(files) {
   return files.every(({ name }) => name.startsWith(`${top}/`)) ? top : "";
 }
 
-export const withoutFolder = (files) => files.map(({ file, name }) => ({ file, name: name.slice(name.indexOf("/") + 1) }));
+export const withoutFolder = (files) =>
+  files.map(({ file, name }) => ({ file, name: name.slice(name.indexOf("/") + 1) }));
 
 /** Send the files, and then have them analysed. */
 export async function send(id, files, skipped = 0) {
-  if (!transfers.get(id)?.active) transfers.set(id, { active: 0, bytes: 0, sent: 0, skipped: 0, failures: [], stop: new AbortController() });
+  if (!transfers.get(id)?.active)
+    transfers.set(id, { active: 0, bytes: 0, sent: 0, skipped: 0, failures: [], stop: new AbortController() });
   const transfer = transfers.get(id);
   const { signal } = transfer.stop;
   transfer.active += 1;
@@ -47,7 +56,8 @@ export async function send(id, files, skipped = 0) {
       const count = (bytes) => ([transfer.sent, counted] = [transfer.sent + bytes - counted, bytes]);
       try {
         if (signal.aborted) throw new Error();
-        if (file.size > about.upload_limit_bytes) throw new Error(t("tooLarge", { n: about.upload_limit_bytes / 2 ** 20 }));
+        if (file.size > about.upload_limit_bytes)
+          throw new Error(t("tooLarge", { n: about.upload_limit_bytes / 2 ** 20 }));
         await upload(url(`/batches/${id}/files`, { name }), file, signal, count);
         stored += 1;
       } catch (error) {

@@ -13,7 +13,14 @@ export function settingsForm(choice = chosen) {
   const model = () => about.models.find((each) => each.name === choice.model) ?? about.models[0];
   const group = `model-${(forms += 1)}`;
   const shown = h("output");
-  const slider = h("input", { type: "range", name: "confidence", min: 0.05, max: 0.95, step: 0.01, "aria-label": t("confidence") });
+  const slider = h("input", {
+    type: "range",
+    name: "confidence",
+    min: 0.05,
+    max: 0.95,
+    step: 0.01,
+    "aria-label": t("confidence"),
+  });
   const reset = h("button.link", { type: "button", onclick: () => set(null) }, t("useRecommended"));
 
   function set(confidence) {
@@ -26,13 +33,24 @@ export function settingsForm(choice = chosen) {
   const option = (each) =>
     h(
       "label.choice",
-      h("input", { type: "radio", name: group, value: each.name, checked: each === model(), onchange: () => ((choice.model = each.name), set(null)) }),
+      h("input", {
+        type: "radio",
+        name: group,
+        value: each.name,
+        checked: each === model(),
+        onchange: () => ((choice.model = each.name), set(null)),
+      }),
       h("span", h("b", each.name), h("small", modelSummary(each))),
     );
   slider.oninput = () => set(slider.valueAsNumber);
   set(choice.confidence);
   return [
     h("fieldset", h("legend", t("model")), about.models.map(option)),
-    h(".field", h("span.row", t("confidence"), shown, reset), slider, h("small.row.apart", h("span", t("findMore")), h("span", t("findSurer")))),
+    h(
+      ".field",
+      h("span.row", t("confidence"), shown, reset),
+      slider,
+      h("small.row.apart", h("span", t("findMore")), h("span", t("findSurer"))),
+    ),
   ];
 }

@@ -19,12 +19,15 @@ export default {
     phone: "Use a phone",
     phoneScan: "Join the phone to this computer's Wi-Fi or hotspot, then scan the code with its camera.",
     phoneCode: "QR code of the address",
-    phoneWarning: "Anyone with this address can see and change your photos until Pomoscope is stopped. Use a network that you trust.",
-    phoneOff: "This page is not open to a network. Join this computer to Wi-Fi or a hotspot, and start Pomoscope like this to get a code to scan here:",
+    phoneWarning:
+      "Anyone with this address can see and change your photos until Pomoscope is stopped. Use a network that you trust.",
+    phoneOff:
+      "This page is not open to a network. Join this computer to Wi-Fi or a hotspot, and start Pomoscope like this to get a code to scan here:",
 
     // Home
     homeTitle: "What is on your apple trees?",
-    homeLead: "Pomoscope finds diseases on leaves and fruit and grades how bad they are. It needs no internet, and your photos go nowhere else.",
+    homeLead:
+      "Pomoscope finds diseases on leaves and fruit and grades how bad they are. It needs no internet, and your photos go nowhere else.",
     dropHere: "Drop photos, a folder or a video here",
     takeOrChoose: "Take a photo, or choose some",
     photoAdvice: "Close, sharp photos in even light work best.",
@@ -41,7 +44,8 @@ export default {
     findMore: "Finds more",
     findSurer: "Fewer false alarms",
     renderedOrchard: "Rendered orchard",
-    renderedNotice: "These leaves are rendered, not photographed. They show how Pomoscope works, not how accurate it is.",
+    renderedNotice:
+      "These leaves are rendered, not photographed. They show how Pomoscope works, not how accurate it is.",
     photoCount: ["{n} photo", "{n} photos"],
     videoCount: ["{n} video", "{n} videos"],
 
@@ -59,7 +63,10 @@ export default {
     nothingToSend: "There are no photos or videos among these files.",
     tooLarge: "larger than the limit of {n} MB",
     notSent: ["{n} file was not sent", "{n} files were not sent"],
-    skipped: ["{n} file was left out because it is not a photo or video.", "{n} files were left out because they are not photos or videos."],
+    skipped: [
+      "{n} file was left out because it is not a photo or video.",
+      "{n} files were left out because they are not photos or videos.",
+    ],
 
     // A batch
     madeWith: "model {model}, confidence {confidence}",
@@ -68,7 +75,8 @@ export default {
     againHint: "The same photos go into a new batch. This one and its corrections stay as they are.",
     analyse: "Analyse",
     deleteBatch: "Delete this batch",
-    deleteBatchHint: "Its results and corrections are deleted for good, and so are photos taken on this page. Files that you dropped or chose stay where they were.",
+    deleteBatchHint:
+      "Its results and corrections are deleted for good, and so are photos taken on this page. Files that you dropped or chose stay where they were.",
     gallery: "Gallery",
     disease: "Disease",
     grade: "Grade",
@@ -120,9 +128,11 @@ export default {
     // Audit
     audit: "Audit",
     auditTitle: "Check a random sample",
-    auditLead: "Every model misses some leaves and misnames others. When you check a random sample, the survey measures those errors and corrects its figures for them.",
+    auditLead:
+      "Every model misses some leaves and misnames others. When you check a random sample, the survey measures those errors and corrects its figures for them.",
     auditStep1: "Draw a sample of the photos.",
-    auditStep2: "Go through it in order. Correct diseases and grades, delete false findings, and add missed leaves, healthy ones too.",
+    auditStep2:
+      "Go through it in order. Correct diseases and grades, delete false findings, and add missed leaves, healthy ones too.",
     auditStep3: "Confirm each photo, then make the survey.",
     auditHint: "Check every leaf and fruit, and add any that were missed, healthy ones too. Then confirm.",
     auditNeeds: "An audit needs photos that have all been analysed. Videos cannot be audited.",
@@ -138,7 +148,8 @@ export default {
     cameraTitle: "Live camera",
     cameraLead: "Point the camera at leaves or fruit. Nothing is stored until you keep a photo.",
     cameraOff: "The browser will ask before it uses the camera.",
-    cameraInsecure: "Browsers show live video only on the computer that runs Pomoscope. From here, take a photo and it is analysed at once.",
+    cameraInsecure:
+      "Browsers show live video only on the computer that runs Pomoscope. From here, take a photo and it is analysed at once.",
     cameraRefused: "The browser was not allowed to use the camera. Allow it beside the address bar, and start again.",
     cameraMissing: "No camera was found, or another program is using it.",
     cameraLost: "The camera was lost, so nothing is being analysed.",
@@ -148,10 +159,11 @@ export default {
 
     // Survey
     surveyTitle: "Orchard survey",
-    surveyLead: "How much disease each block has, how bad it is, and whether it is spreading. Choose trees and shoots without regard to their symptoms: photos aimed at sick leaves do not estimate incidence.",
+    surveyLead:
+      "How much disease each block has, how bad it is, and whether it is spreading. Choose trees and shoots without regard to their symptoms: photos aimed at sick leaves do not estimate incidence.",
     whichPhotos: "Photos to survey",
     noBatches: "There are no analysed photos yet.",
-    folders: "Their folders name",
+    folders: "What the folders mean",
     foldersHint: "Photos get their block, tree and date from folder names, like north / tree-3 / 2026-06-25.",
     tables: "Or a table of leaves rated in the field",
     tablesHint: "CSV or Excel, with columns block, tree, date, disease and grade.",
@@ -179,7 +191,7 @@ export default {
     openReport: "Full report, with map and curves",
     deleteSurvey: "Delete this survey",
     deleteSurveyHint: "Its report and tables are deleted. The photos and corrections stay.",
-    filesWith: "{n} {status}",
+    filesWith: ["{n} file {status}", "{n} files {status}"],
     onScale: "scale {scale}",
     block: "Block",
     date: "Date",
@@ -189,7 +201,8 @@ export default {
     lesions: "Lesions",
     dsi: "Severity index",
     unknownCount: "Unknown",
-    figuresHint: "Small figures and bars are 95% intervals. The severity index runs from 0, all healthy, to 100, all in the worst grade. A dash means not known.",
+    figuresHint:
+      "Small figures and bars are 95% intervals. The severity index runs from 0, all healthy, to 100, all in the worst grade. A dash means not known.",
     noDisease: "No disease was found.",
     nothingAssessed: "Nothing could be assessed.",
     moreRows: "{n} more rows are in summary.csv.",
@@ -206,24 +219,58 @@ export default {
 
     // Diseases
     guideTitle: "What the diseases look like",
-    guideLead: "A photo cannot replace a diagnosis: other diseases, pests, sunburn and poor nutrition can look the same. Ask your local adviser before you act.",
+    guideLead:
+      "A photo cannot replace a diagnosis: other diseases, pests, sunburn and poor nutrition can look the same. Ask your local adviser before you act.",
     foundBy: "Found by: {models}",
     foundByNone: "No model on this page finds it.",
   },
   // Each one's name and symptoms.
   diseases: {
     healthy: ["Healthy", "No sign of a disease that this model knows."],
-    unknown: ["Unknown", "The model could not tell: too small, too blurred, another plant, or a disease that it does not know. It is not counted as healthy."],
-    mosaic: ["Mosaic", "Cream or bright yellow flecks, patches or bands along the veins, plainest on spring leaves. The pale parts can turn brown in summer. It is caused by a virus, and often shows on only some shoots."],
-    scab: ["Scab", "Olive-green, velvety spots with feathery edges, which darken with age. Leaves may pucker, yellow and fall. On fruit the spots turn black and corky, and can crack."],
-    rust: ["Rust", "Bright yellow to orange spots on the upper side of the leaf, often with a red rim and tiny dark dots. Later the underside thickens and grows hair-like tubes."],
-    frogeye: ["Frogeye leaf spot", "Small purple specks that widen into round spots with a tan centre and a dark purple rim, like an eye. The same fungus causes black rot of the fruit."],
-    powdery_mildew: ["Powdery mildew", "A white or grey floury coat on young leaves and shoot tips. The leaves grow narrow, curl lengthwise and turn brittle. Fruit can get a net of russet."],
-    alternaria: ["Alternaria blotch", "Small, round brown spots, often with a purplish border, mostly on young leaves. They merge into ragged dead patches, and the leaves fall early."],
-    grey_spot: ["Grey spot", "Round, sharply edged spots that start red-brown and turn silver-grey, with scattered black dots. The leaf seldom yellows."],
-    marssonina: ["Marssonina blotch", "Dark brown blotches with small black dots and frayed edges. The leaf turns yellow while a green rim stays around each blotch, and it falls early."],
-    rot: ["Fruit rot", "A brown or black patch that spreads, often soft or sunken and sometimes in rings. Several fungi cause it, and Pomoscope does not tell them apart."],
-    blotch: ["Fruit blotch", "Sooty smudges or dark spots on the skin, with firm flesh beneath. The name covers sooty blotch and other spots that look like it."],
+    unknown: [
+      "Unknown",
+      "The model could not tell: too small, too blurred, another plant, or a disease that it does not know. It is not counted as healthy.",
+    ],
+    mosaic: [
+      "Mosaic",
+      "Cream or bright yellow flecks, patches or bands along the veins, plainest on spring leaves. The pale parts can turn brown in summer. It is caused by a virus, and often shows on only some shoots.",
+    ],
+    scab: [
+      "Scab",
+      "Olive-green, velvety spots with feathery edges, which darken with age. Leaves may pucker, yellow and fall. On fruit the spots turn black and corky, and can crack.",
+    ],
+    rust: [
+      "Rust",
+      "Bright yellow to orange spots on the upper side of the leaf, often with a red rim and tiny dark dots. Later the underside thickens and grows hair-like tubes.",
+    ],
+    frogeye: [
+      "Frogeye spot",
+      "Small purple specks that widen into round spots with a tan centre and a dark purple rim, like an eye. The same fungus causes black rot of the fruit.",
+    ],
+    powdery_mildew: [
+      "Powdery mildew",
+      "A white or grey floury coat on young leaves and shoot tips. The leaves grow narrow, curl lengthwise and turn brittle. Fruit can get a net of russet.",
+    ],
+    alternaria: [
+      "Alternaria blotch",
+      "Small, round brown spots, often with a purplish border, mostly on young leaves. They merge into ragged dead patches, and the leaves fall early.",
+    ],
+    grey_spot: [
+      "Grey spot",
+      "Round, sharply edged spots that start red-brown and turn silver-grey, with scattered black dots. The leaf seldom yellows.",
+    ],
+    marssonina: [
+      "Marssonina blotch",
+      "Dark brown blotches with small black dots and frayed edges. The leaf turns yellow while a green rim stays around each blotch, and it falls early.",
+    ],
+    rot: [
+      "Fruit rot",
+      "A brown or black patch that spreads, often soft or sunken and sometimes in rings. Several fungi cause it, and Pomoscope does not tell them apart.",
+    ],
+    blotch: [
+      "Fruit blotch",
+      "Sooty smudges or dark spots on the skin, with firm flesh beneath. The name covers sooty blotch and other spots that look like it.",
+    ],
   },
   terms: {
     light: "Light",
@@ -242,7 +289,7 @@ export default {
     unaudited: "Unaudited",
     used: "used",
     "no organ found": "with nothing found",
-    duplicate: "duplicate",
+    duplicate: "duplicated",
     "outside every block": "outside every block",
     unreadable: "unreadable",
   },

@@ -1,8 +1,18 @@
 // The letter for each disease. They are the same in every language and for every model.
 
 const USUAL = {
-  healthy: "h", mosaic: "m", scab: "s", rust: "r", frogeye: "f", powdery_mildew: "p", alternaria: "a", grey_spot: "g",
-  marssonina: "n", rot: "o", blotch: "b", unknown: "u",
+  healthy: "h",
+  mosaic: "m",
+  scab: "s",
+  rust: "r",
+  frogeye: "f",
+  powdery_mildew: "p",
+  alternaria: "a",
+  grey_spot: "g",
+  marssonina: "n",
+  rot: "o",
+  blotch: "b",
+  unknown: "u",
 };
 const SPARE = "ceijqtvwy"; // d, k, l, x and z are commands
 

@@ -6,7 +6,14 @@ import { toast } from "../dialogs.js";
 import { explain, t } from "../language.js";
 import { isDiseased } from "../marks.js";
 
-const editOf = ({ box, organ, disease, second_disease, grade, area_pct }) => ({ box, organ, disease, second_disease, grade, area_pct });
+const editOf = ({ box, organ, disease, second_disease, grade, area_pct }) => ({
+  box,
+  organ,
+  disease,
+  second_disease,
+  grade,
+  area_pct,
+});
 
 export class Review {
   item = null;
@@ -29,7 +36,10 @@ export class Review {
 
   /** Run `step` after those before it. */
   queue(step) {
-    this.#steps = this.#steps.then(step).catch((error) => toast(explain(error))).then(this.onChange);
+    this.#steps = this.#steps
+      .then(step)
+      .catch((error) => toast(explain(error)))
+      .then(this.onChange);
     return this.#steps;
   }
 
@@ -48,12 +58,15 @@ export class Review {
   }
 
   async change(fields) {
-    if (this.finding) await this.#save(this.findings.map((each) => (each === this.finding ? { ...each, ...fields } : each)));
+    if (this.finding)
+      await this.#save(this.findings.map((each) => (each === this.finding ? { ...each, ...fields } : each)));
   }
 
   /** A grade and area carry over from one disease to another, but not from a healthy leaf. */
   setDisease(disease) {
-    return this.change(this.finding && isDiseased(this.finding) ? { disease } : { disease, grade: null, area_pct: null });
+    return this.change(
+      this.finding && isDiseased(this.finding) ? { disease } : { disease, grade: null, area_pct: null },
+    );
   }
 
   toggleSecond(disease) {

@@ -56,7 +56,8 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
     await review.load(key);
     const { result } = review.item;
     [index, drawing] = [to, false];
-    picture = result.status === "ok" ? h("img", { src: pictureUrl(id, result), alt: result.source, draggable: "false" }) : null;
+    picture =
+      result.status === "ok" ? h("img", { src: pictureUrl(id, result), alt: result.source, draggable: "false" }) : null;
     fill(layer, picture ? [picture, marks] : h(".broken", icon("warning")));
     view.show(result);
     side.scrollTop = 0;
@@ -107,7 +108,7 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
   function onKey(event) {
     if (event.target.matches("input, select") || (event.key === "Enter" && event.target.matches("button"))) return;
     const step = stepFor(event);
-    if (step) event.preventDefault(), review.queue(step);
+    if (step) (event.preventDefault(), review.queue(step));
   }
 
   function render() {
@@ -115,15 +116,35 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
     const { result, review: state } = review.item;
     const hasMasks = result.findings.some((finding) => finding.outline || finding.lesions);
     const button = (selector, name, picture, key, more) =>
-      h(selector, { name, title: `${t(name)} (${key})`, onclick: act(commands[key.length > 1 ? key : key.toLowerCase()]), ...more }, icon(picture), h("span", t(name)), h("kbd", { Delete: "Del", Enter: "↵" }[key] ?? key));
+      h(
+        selector,
+        {
+          name,
+          title: `${t(name)} (${key})`,
+          onclick: act(commands[key.length > 1 ? key : key.toLowerCase()]),
+          ...more,
+        },
+        icon(picture),
+        h("span", t(name)),
+        h("kbd", { Delete: "Del", Enter: "↵" }[key] ?? key),
+      );
     element.setAttribute("aria-label", result.source);
     stage.className = `stage${drawing ? " drawing" : ""}${layers.box ? "" : " no-boxes"}${layers.mask ? "" : " no-masks"}`;
     if (picture) fill(marks, shapes(result, review.selected), labels(result, review.selected));
     refill(
       bar,
-      iconButton("close", t("close"), act(() => element.close())),
-      h("h2", h("bdi", result.source), result.frame != null && h("small", ` ${t("atSeconds", { s: number(result.time_s, 1) })}`)),
-      state !== "unreviewed" && h(`span.badge.${state}`, icon(state === "edited" ? "edit" : "check"), h("span", t(state))),
+      iconButton(
+        "close",
+        t("close"),
+        act(() => element.close()),
+      ),
+      h(
+        "h2",
+        h("bdi", result.source),
+        result.frame != null && h("small", ` ${t("atSeconds", { s: number(result.time_s, 1) })}`),
+      ),
+      state !== "unreviewed" &&
+        h(`span.badge.${state}`, icon(state === "edited" ? "edit" : "check"), h("span", t(state))),
       iconButton("previous", t("previous"), act(commands.ArrowLeft), { disabled: index === 0 }),
       h("span.position", `${number(index + 1)} / ${number(reel.total)}`),
       iconButton("next", t("next"), act(commands.ArrowRight), { disabled: index + 1 >= reel.total }),
@@ -144,7 +165,8 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
       side,
       hint && h("p.notice", hint),
       panel(review, keys, act),
-      state !== "unreviewed" && h("button.link", { name: "restore", onclick: act(() => review.restore()) }, t("restore")),
+      state !== "unreviewed" &&
+        h("button.link", { name: "restore", onclick: act(() => review.restore()) }, t("restore")),
     );
     const [list, row] = [side.querySelector(".findings"), side.querySelector('.finding[aria-pressed="true"]')];
     if (row) list.scrollTop = row.offsetTop - (list.clientHeight - row.clientHeight) / 2;

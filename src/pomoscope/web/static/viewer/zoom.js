@@ -54,7 +54,11 @@ export function zoomable(stage, layer, { onTap, onZoom, isDrawing, onDraw }) {
     left += (now[0] - before[0]) / pointers.size;
     top += (now[1] - before[1]) / pointers.size;
     const other = [...pointers.values()].find((point) => point !== now);
-    if (other) zoomBy(distance(now, other) / (distance(before, other) || 1), now.map((value, axis) => (value + other[axis]) / 2));
+    if (other)
+      zoomBy(
+        distance(now, other) / (distance(before, other) || 1),
+        now.map((value, axis) => (value + other[axis]) / 2),
+      );
     else place();
   };
   stage.onpointerup = stage.onpointercancel = (event) => {
@@ -65,7 +69,10 @@ export function zoomable(stage, layer, { onTap, onZoom, isDrawing, onDraw }) {
     press = null;
   };
   stage.ondblclick = (event) => zoomBy(zoom > 1 ? 0 : 3, pointOf(event));
-  const onWheel = (event) => (event.preventDefault(), zoomBy(Math.exp(-event.deltaY / (event.deltaMode ? 15 : 400)), pointOf(event)));
+  const onWheel = (event) => (
+    event.preventDefault(),
+    zoomBy(Math.exp(-event.deltaY / (event.deltaMode ? 15 : 400)), pointOf(event))
+  );
   stage.addEventListener("wheel", onWheel, { passive: false });
   new ResizeObserver(() => stage.isConnected && place()).observe(stage);
 

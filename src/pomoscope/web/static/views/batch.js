@@ -32,7 +32,10 @@ export async function batchView(element, signal, id, tab = "") {
     if (viewer || signal.aborted) return;
     history.replaceState(null, "", here);
     history.pushState("viewer", "", here + "?source");
-    const opened = (viewer = openViewer(id, run, reel, index, { hint, onShow: (result) => history.replaceState("viewer", "", addressOf(result)) }));
+    const opened = (viewer = openViewer(id, run, reel, index, {
+      hint,
+      onShow: (result) => history.replaceState("viewer", "", addressOf(result)),
+    }));
     opened.addEventListener("close", async () => {
       viewer = null;
       if (history.state === "viewer") history.back();
@@ -78,7 +81,10 @@ export async function batchView(element, signal, id, tab = "") {
       h("div", h("h1", titleOf(batch)), meta),
       h(
         ".row.actions",
-        !batch.rendered && [chooser("capture", "button.primary.touch", drop), chooser("files", "button", drop, t("addPhotos"))],
+        !batch.rendered && [
+          chooser("capture", "button.primary.touch", drop),
+          chooser("files", "button", drop, t("addPhotos")),
+        ],
         h("button", { name: "again", onclick: again }, icon("again"), t("again")),
         download,
         iconButton("remove", t("deleteBatch"), remove),
@@ -86,7 +92,12 @@ export async function batchView(element, signal, id, tab = "") {
     ),
     batch.rendered && h("p.notice", t("renderedNotice")),
     progress.element,
-    h("nav.tabs", link(`#/batch/${id}`, "gallery", !tab), link(`#/batch/${id}/audit`, "audit", tab === "audit"), link(`#/survey?batch=${id}`, "survey", false)),
+    h(
+      "nav.tabs",
+      link(`#/batch/${id}`, "gallery", !tab),
+      link(`#/batch/${id}/audit`, "audit", tab === "audit"),
+      link(`#/survey?batch=${id}`, "survey", false),
+    ),
     part.element,
   );
 
@@ -95,7 +106,10 @@ export async function batchView(element, signal, id, tab = "") {
     batch = await get(path);
     progress.show(batch);
     download.disabled = busy() || !(batch.photos || batch.videos || batch.failed);
-    fill(meta, [...contentsOf(batch), t("madeWith", { model: batch.model, confidence: percent(batch.confidence) })].join(" · "));
+    fill(
+      meta,
+      [...contentsOf(batch), t("madeWith", { model: batch.model, confidence: percent(batch.confidence) })].join(" · "),
+    );
     const state = JSON.stringify(batch);
     if (state !== seen && !viewer && !(busy() && Date.now() - refreshed < 1000)) {
       await part.refresh(batch);
@@ -107,7 +121,12 @@ export async function batchView(element, signal, id, tab = "") {
       if (batch.photos === 1) part.openFirst?.();
     }
   }
-  const hurry = poll(signal, step, () => (busy() || openWhenDone && batch.state === "empty" ? 250 : 3000), (error) => progress.fail(explain(error)));
+  const hurry = poll(
+    signal,
+    step,
+    () => (busy() || (openWhenDone && batch.state === "empty") ? 250 : 3000),
+    (error) => progress.fail(explain(error)),
+  );
   signal.addEventListener("abort", () => viewer?.close());
 
   return {

@@ -16,7 +16,10 @@ const WANTED = { video: { facingMode: "environment", width: { ideal: 1920 } } };
 
 function grab(video, longest, quality) {
   const scale = Math.min(1, longest / Math.max(video.videoWidth, video.videoHeight));
-  const canvas = h("canvas", { width: Math.round(video.videoWidth * scale), height: Math.round(video.videoHeight * scale) });
+  const canvas = h("canvas", {
+    width: Math.round(video.videoWidth * scale),
+    height: Math.round(video.videoHeight * scale),
+  });
   canvas.getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0, canvas.width, canvas.height);
   return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", quality));
 }
@@ -25,18 +28,29 @@ export function cameraView(element, signal) {
   const [marks, seen, kept, cover] = [h(".marks"), h(".tags", { role: "status" }), h("span"), h(".cover")];
   const video = Object.assign(h("video", { autoplay: true, playsinline: true }), { muted: true });
   const live = h(".live", video, marks);
-  const shutter = h("button.primary", { name: "shutter", disabled: true, onclick: shoot }, icon("camera"), t("keepPhoto"));
+  const shutter = h(
+    "button.primary",
+    { name: "shutter", disabled: true, onclick: shoot },
+    icon("camera"),
+    t("keepPhoto"),
+  );
   const batches = new Map(); // by settings, since a batch has one model and confidence
   let [stream, delay] = [null, 0];
 
-  const running = () => stream?.getVideoTracks().some((track) => track.readyState === "live" && !track.muted) && video.videoWidth > 0;
+  const running = () =>
+    stream?.getVideoTracks().some((track) => track.readyState === "live" && !track.muted) && video.videoWidth > 0;
   const stop = () => stream?.getTracks().forEach((track) => track.stop());
   const still = (selector) => chooser("capture", selector, (files) => startBatch(files, "", true));
 
   function explainCover(message, canStart) {
     const starter = canStart && h("button.primary", { name: "start", onclick: start }, icon("play"), t("startCamera"));
-    fill(cover, icon("camera"), h("p", t(message)), h(".row.centre", starter, still(canStart ? "button.touch" : "button.primary"))).hidden = false;
-    fill(marks), fill(seen), (shutter.disabled = true);
+    fill(
+      cover,
+      icon("camera"),
+      h("p", t(message)),
+      h(".row.centre", starter, still(canStart ? "button.touch" : "button.primary")),
+    ).hidden = false;
+    (fill(marks), fill(seen), (shutter.disabled = true));
   }
 
   async function start() {
@@ -67,18 +81,28 @@ export function cameraView(element, signal) {
     live.animate([{ opacity: 0.2 }, {}], 250);
     if (!batches.has(settings)) batches.set(settings, call("POST", "/batches", {}, chosen));
     const batch = await batches.get(settings).catch((error) => (batches.delete(settings), Promise.reject(error)));
-    if (!(await send(batch.id, [{ file, name: shotName("jpg") }]))) throw new Error(transferOf(batch.id).failures.at(-1).cause);
+    if (!(await send(batch.id, [{ file, name: shotName("jpg") }])))
+      throw new Error(transferOf(batch.id).failures.at(-1).cause);
     fill(kept, h("a", { href: `#/batch/${batch.id}` }, t("photosKept", { n: (batch.photos += 1) })));
   }
 
   fill(
     element,
     h(".heading", h("h1", t("cameraTitle")), h("p.lead", t("cameraLead"))),
-    h(".split", h("section", h(".screen", live, cover), h(".row.apart.under", seen, h(".row", kept, shutter))), h("section.card.stack", settingsForm())),
+    h(
+      ".split",
+      h("section", h(".screen", live, cover), h(".row.apart.under", seen, h(".row", kept, shutter))),
+      h("section.card.stack", settingsForm()),
+    ),
   );
   const hasLive = Boolean(navigator.mediaDevices?.getUserMedia);
   explainCover(hasLive ? "cameraOff" : "cameraInsecure", hasLive);
   shutter.hidden = !hasLive;
-  poll(signal, look, () => delay, (error) => ((delay = 1000), fill(marks), fill(seen, h("span.warn", explain(error)))));
+  poll(
+    signal,
+    look,
+    () => delay,
+    (error) => ((delay = 1000), fill(marks), fill(seen, h("span.warn", explain(error)))),
+  );
   signal.addEventListener("abort", stop);
 }

@@ -8,7 +8,10 @@ import { t } from "../language.js";
 import { titleOf } from "./home.js";
 
 export async function showDownloads(id) {
-  const [batch, { shows, videos }] = await Promise.all([get(`/batches/${id}`), get(`/batches/${id}/items`, { limit: 0 })]);
+  const [batch, { shows, videos }] = await Promise.all([
+    get(`/batches/${id}`),
+    get(`/batches/${id}/items`, { limit: 0 }),
+  ]);
 
   // Fetched first, not linked, so that the user sees that it is being made, or why it cannot be.
   async function save(button, path, name) {
@@ -24,7 +27,12 @@ export async function showDownloads(id) {
 
   const entry = (path, title, hint, disabled = false) => {
     const name = decodeURIComponent(path.split("/").pop());
-    return h("button.entry", { name, disabled, onclick: (event) => save(event.currentTarget, path, name) }, h("span", h("b", title), h("small", hint)), icon("download"));
+    return h(
+      "button.entry",
+      { name, disabled, onclick: (event) => save(event.currentTarget, path, name) },
+      h("span", h("b", title), h("small", hint)),
+      icon("download"),
+    );
   };
   dialog(
     t("download"),

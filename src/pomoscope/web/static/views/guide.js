@@ -12,9 +12,16 @@ export function guideView(element) {
       "article.card.disease",
       h("h2", swatch(colourOf(disease)), term(disease)),
       h("p", symptoms(disease)),
-      h("small", models.length ? t("foundBy", { models: models.map(({ name }) => name).join(", ") }) : t("foundByNone")),
+      h(
+        "small",
+        models.length ? t("foundBy", { models: models.map(({ name }) => name).join(", ") }) : t("foundByNone"),
+      ),
     );
   };
   const diseases = Object.keys(text().diseases).filter((disease) => isDiseased({ disease }));
-  fill(element, h(".heading", h("h1", t("guideTitle")), h("p.lead", t("guideLead"))), h(".grid.wide", diseases.map(card)));
+  fill(
+    element,
+    h(".heading", h("h1", t("guideTitle")), h("p.lead", t("guideLead"))),
+    h(".grid.wide", diseases.map(card)),
+  );
 }

@@ -12,7 +12,9 @@ import { chosen, settingsForm } from "../settings.js";
 export const titleOf = (batch) => batch.name || (batch.rendered ? t("renderedOrchard") : moment(batch.created_at));
 
 export const contentsOf = (batch) =>
-  [batch.photos && t("photoCount", { n: batch.photos }), batch.videos && t("videoCount", { n: batch.videos })].filter(Boolean);
+  [batch.photos && t("photoCount", { n: batch.photos }), batch.videos && t("videoCount", { n: batch.videos })].filter(
+    Boolean,
+  );
 
 /** Make a batch for the files and go to it. A lone folder gives it its name. */
 export async function startBatch(files, name = "", keepFolders = false) {
@@ -34,8 +36,19 @@ const card = (batch) =>
   h(
     "a.tile",
     { href: `#/batch/${batch.id}` },
-    h(".thumb", batch.cover ? h("img", { src: pictureUrl(batch.id, batch.cover, "thumbnail"), alt: "", loading: "lazy" }) : icon("photos"), batch.state !== "done" && h("span.badge", t(batch.state))),
-    h(".caption", h("b", titleOf(batch)), h("small", [...contentsOf(batch), batch.model].join(" · ")), (batch.name || batch.rendered) && h("small", moment(batch.created_at))),
+    h(
+      ".thumb",
+      batch.cover
+        ? h("img", { src: pictureUrl(batch.id, batch.cover, "thumbnail"), alt: "", loading: "lazy" })
+        : icon("photos"),
+      batch.state !== "done" && h("span.badge", t(batch.state)),
+    ),
+    h(
+      ".caption",
+      h("b", titleOf(batch)),
+      h("small", [...contentsOf(batch), batch.model].join(" · ")),
+      (batch.name || batch.rendered) && h("small", moment(batch.created_at)),
+    ),
   );
 
 export function homeView(element, signal) {
@@ -53,7 +66,12 @@ export function homeView(element, signal) {
         h("h2.no-touch", t("dropHere")),
         h("h2.touch", t("takeOrChoose")),
         h("p.muted", t("photoAdvice")),
-        h(".row.centre", chooser("capture", "button.primary.touch", (files) => startBatch(files, name.value.trim(), true)), chooser("files", "button.primary.second-on-touch", drop), chooser("folder", "button.no-touch", drop)),
+        h(
+          ".row.centre",
+          chooser("capture", "button.primary.touch", (files) => startBatch(files, name.value.trim(), true)),
+          chooser("files", "button.primary.second-on-touch", drop),
+          chooser("folder", "button.no-touch", drop),
+        ),
         h("button.link", { name: "rendered", onclick: startRendered }, t("tryRendered")),
       ),
       h("section.card.stack", settingsForm(), field(t("name"), name)),
@@ -61,9 +79,14 @@ export function homeView(element, signal) {
     earlier,
   );
   let shown;
-  poll(signal, async () => {
-    const batches = await get("/batches");
-    if (shown !== (shown = JSON.stringify(batches))) fill(earlier, batches.length > 0 && [h("h2.section", t("earlier")), h(".grid", batches.map(card))]);
-  }, () => 3000);
+  poll(
+    signal,
+    async () => {
+      const batches = await get("/batches");
+      if (shown !== (shown = JSON.stringify(batches)))
+        fill(earlier, batches.length > 0 && [h("h2.section", t("earlier")), h(".grid", batches.map(card))]);
+    },
+    () => 3000,
+  );
   return { drop };
 }

@@ -7,7 +7,13 @@ import { t } from "../language.js";
 
 export function showPhone() {
   const code = (address, index) =>
-    h("details.code", { open: index === 0 }, h("summary", new URL(address).host), h("img", { src: url("/phone-code", { index }), alt: t("phoneCode") }), h("code", address));
+    h(
+      "details.code",
+      { open: index === 0 },
+      h("summary", new URL(address).host),
+      h("img", { src: url("/phone-code", { index }), alt: t("phoneCode") }),
+      h("code", address),
+    );
   dialog(
     t("phone"),
     about.phone_urls.length

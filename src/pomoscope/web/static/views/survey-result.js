@@ -11,28 +11,63 @@ import { colourOf } from "../marks.js";
 function table(rows, columns) {
   const used = columns.filter(Boolean);
   const cells = (tag, content) => used.map((column) => h(column[2] ? `${tag}.number` : tag, content(column)));
-  return h(".card.scroll", h("table", h("thead", h("tr", cells("th", ([heading]) => t(heading)))), h("tbody", rows.map((row) => h("tr", cells("td", ([, cell]) => cell(row)))))));
+  return h(
+    ".card.scroll",
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          cells("th", ([heading]) => t(heading)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((row) =>
+          h(
+            "tr",
+            cells("td", ([, cell]) => cell(row)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
-const range = (value, low, high) => [h("b", number(value, 1)), low != null && h("small", ` ${number(low, 0)}–${number(high, 0)}`)];
+const range = (value, low, high) => [
+  h("b", number(value, 1)),
+  low != null && h("small", ` ${number(low, 0)}–${number(high, 0)}`),
+];
 
 const estimate = (row, measure) => ["pct", "low", "high"].map((end) => row[`${measure}_${end}`]);
 
 const gauge = (value, low, high) =>
   value != null &&
-  h(".gauge", low != null && h("i", { style: { left: `${low}%`, width: `${high - low}%` } }), h("b", { style: { left: `${value}%` } }));
+  h(
+    ".gauge",
+    low != null && h("i", { style: { left: `${low}%`, width: `${high - low}%` } }),
+    h("b", { style: { left: `${value}%` } }),
+  );
 
 function diseaseSection(rows) {
   const [{ disease, organ, method, scale, units }] = rows;
   const measure = units === null ? "photo_share" : "incidence";
   return [
-    h("h2.section", swatch(colourOf(disease)), term(disease), h("small", [term(organ), term(method), scale && t("onScale", { scale })].filter(Boolean).join(" · "))),
+    h(
+      "h2.section",
+      swatch(colourOf(disease)),
+      term(disease),
+      h("small", [term(organ), term(method), scale && t("onScale", { scale })].filter(Boolean).join(" · ")),
+    ),
     table(rows, [
       ["block", (row) => [row.block, row.treatment].filter(Boolean).join(" / ")],
       ["date", (row) => row.date ?? "–"],
       [measure, (row) => h(".estimate", h("span", range(...estimate(row, measure))), gauge(...estimate(row, measure)))],
-      units === null ? ["lesions", (row) => number(row.lesions), true] : ["diseased", (row) => `${number(row.diseased)} / ${number(row.units)}`, true],
-      units !== null && ["dsi", (row) => number(row.dsi, 1), true],
+      units === null
+        ? ["lesions", (row) => number(row.lesions), true]
+        : ["diseased", (row) => `${number(row.diseased)} / ${number(row.units)}`, true],
+      scale && ["dsi", (row) => number(row.dsi, 1), true],
       rows.some((row) => row.area_pct !== null) && ["area", (row) => number(row.area_pct, 1), true],
       rows.some((row) => row.unknown) && ["unknownCount", (row) => number(row.unknown), true],
       rows[0].audit && ["audit", (row) => h(row.audit === "audited" ? "span" : "span.warn", term(row.audit))],
@@ -63,22 +98,47 @@ export async function surveyResult(element, id) {
     element,
     h(
       ".heading.row.apart",
-      h("div", h("h1", survey.title), h("p.muted", [moment(survey.created_at), ...Object.entries(survey.accounting).filter(([, n]) => n).map(([status, n]) => t("filesWith", { n, status: term(status) }))].join(" · "))),
-      h(".row.actions", h("a.button.primary", { href: url(`${path}/report.html`), target: "_blank" }, icon("report"), t("openReport")), iconButton("remove", t("deleteSurvey"), remove)),
+      h(
+        "div",
+        h("h1", survey.title),
+        h(
+          "p.muted",
+          [
+            moment(survey.created_at),
+            ...Object.entries(survey.accounting)
+              .filter(([, n]) => n)
+              .map(([status, n]) => t("filesWith", { n, status: term(status) })),
+          ].join(" · "),
+        ),
+      ),
+      h(
+        ".row.actions",
+        h("a.button.primary", { href: url(`${path}/report.html`), target: "_blank" }, icon("report"), t("openReport")),
+        iconButton("remove", t("deleteSurvey"), remove),
+      ),
     ),
-    survey.notes.length > 0 && h("ul.notice", survey.notes.map((note) => h("li", translated(note)))),
-    found.length ? found.map(diseaseSection) : h("p.nothing", t(survey.summary.length ? "noDisease" : "nothingAssessed")),
+    survey.notes.length > 0 &&
+      h(
+        "ul.notice",
+        survey.notes.map((note) => h("li", translated(note))),
+      ),
+    found.length
+      ? found.map(diseaseSection)
+      : h("p.nothing", t(survey.summary.length ? "noDisease" : "nothingAssessed")),
     survey.rows_left_out > 0 && h("p.muted", t("moreRows", { n: survey.rows_left_out })),
     found.length > 0 && h("p.muted.under", t("figuresHint")),
     survey.efficacy.length > 0 && [
       h("h2.section", t("efficacyTitle", { control: survey.efficacy[0].control })),
-      table(survey.efficacy.filter((row) => row.control_pct || row.treated_pct), [
-        ["treatment", (row) => row.treatment],
-        ["date", (row) => row.date ?? "–"],
-        ["disease", (row) => term(row.disease)],
-        ["measure", (row) => t(row.measure)],
-        ["efficacy", (row) => range(...estimate(row, "efficacy")), true],
-      ]),
+      table(
+        survey.efficacy.filter((row) => row.control_pct || row.treated_pct),
+        [
+          ["treatment", (row) => row.treatment],
+          ["date", (row) => row.date ?? "–"],
+          ["disease", (row) => term(row.disease)],
+          ["measure", (row) => t(row.measure)],
+          ["efficacy", (row) => range(...estimate(row, "efficacy")), true],
+        ],
+      ),
     ],
     survey.agreement.length > 0 && [
       h("h2.section", t("agreement")),

@@ -8,12 +8,26 @@ import { contentsOf, titleOf } from "./home.js";
 import { surveyResult } from "./survey-result.js";
 
 const TABLES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods";
-const FOLDERS = ["block", "block/tree", "block/date", "date/block", "block/tree/date", "date/block/tree", "treatment/block/tree/date"];
+const FOLDERS = [
+  "block",
+  "block/tree",
+  "block/date",
+  "date/block",
+  "block/tree/date",
+  "date/block/tree",
+  "treatment/block/tree/date",
+];
 
 async function asked(form) {
   const data = new FormData(form);
   const attach = async (file) => (await call("POST", "/attachments", { name: file.name }, file)).name;
-  const attached = (name) => Promise.all(data.getAll(name).filter((file) => file.name).map(attach));
+  const attached = (name) =>
+    Promise.all(
+      data
+        .getAll(name)
+        .filter((file) => file.name)
+        .map(attach),
+    );
   const given = (name) => data.get(name).trim() || undefined;
   return {
     batches: data.getAll("batches"),
@@ -33,7 +47,12 @@ function fileField(name, accept, multiple = false) {
   const names = h("small", t("noFile"));
   const input = h("input", { type: "file", name, accept, multiple, hidden: true });
   input.onchange = () => fill(names, [...input.files].map((file) => file.name).join(", ") || t("noFile"));
-  const choose = h("button", { type: "button", "aria-label": t(name), onclick: () => ((input.value = ""), input.onchange(), input.click()) }, icon("folder"), t("choose"));
+  const choose = h(
+    "button",
+    { type: "button", "aria-label": t(name), onclick: () => ((input.value = ""), input.onchange(), input.click()) },
+    icon("folder"),
+    t("choose"),
+  );
   return h(".field", h("span", t(name)), h(".row", choose, names, input), h("small", t(`${name}Hint`)));
 }
 
@@ -62,7 +81,14 @@ export async function surveyView(element, signal, id) {
     h(
       "label.choice",
       h("input", { type: "checkbox", name: "batches", value: batch.id }),
-      h("span", h("b", titleOf(batch)), h("small", [...contentsOf(batch), `${batch.model} ${percent(batch.confidence)}`, moment(batch.created_at)].join(" · "))),
+      h(
+        "span",
+        h("b", titleOf(batch)),
+        h(
+          "small",
+          [...contentsOf(batch), `${batch.model} ${percent(batch.confidence)}`, moment(batch.created_at)].join(" · "),
+        ),
+      ),
     );
   const automatic = ["", t("automatic")];
   const form = h(
@@ -70,8 +96,19 @@ export async function surveyView(element, signal, id) {
     { onsubmit },
     h(
       "section.card.stack",
-      h("fieldset", h("legend", t("whichPhotos")), ready.length ? h(".scrolling", ready.map(choice)) : h("p.muted", t("noBatches"))),
-      field(t("folders"), select({ name: "folders" }, [automatic, ...FOLDERS.map((pattern) => [pattern, pattern.split("/").map(term).join(" / ")])]), t("foldersHint")),
+      h(
+        "fieldset",
+        h("legend", t("whichPhotos")),
+        ready.length ? h(".scrolling", ready.map(choice)) : h("p.muted", t("noBatches")),
+      ),
+      field(
+        t("folders"),
+        select({ name: "folders" }, [
+          automatic,
+          ...FOLDERS.map((pattern) => [pattern, pattern.split("/").map(term).join(" / ")]),
+        ]),
+        t("foldersHint"),
+      ),
       fileField("tables", TABLES, true),
       problem,
       submit,
@@ -80,7 +117,11 @@ export async function surveyView(element, signal, id) {
       "section.card.stack",
       field(t("title"), h("input", { name: "title", maxlength: 200, placeholder: t("surveyTitle") })),
       field(t("control"), h("input", { name: "control", maxlength: 200 }), t("controlHint")),
-      h("label.choice", h("input", { type: "checkbox", name: "private" }), h("span", h("b", t("private")), h("small", t("privateHint")))),
+      h(
+        "label.choice",
+        h("input", { type: "checkbox", name: "private" }),
+        h("span", h("b", t("private")), h("small", t("privateHint"))),
+      ),
       h(
         "details",
         h("summary", t("moreOptions")),
@@ -88,14 +129,23 @@ export async function surveyView(element, signal, id) {
           ".stack",
           fileField("blocks", ".geojson,.json"),
           fileField("photo_list", TABLES),
-          field(t("dateOrder"), select({ name: "date_order" }, [automatic, ["dmy", t("dayFirst")], ["mdy", t("monthFirst")]])),
+          field(
+            t("dateOrder"),
+            select({ name: "date_order" }, [automatic, ["dmy", t("dayFirst")], ["mdy", t("monthFirst")]]),
+          ),
           field(t("scale"), select({ name: "scale" }, [automatic, ...about.scales.map((name) => [name, name])])),
           fileField("scale_file", ".yaml,.yml"),
         ),
       ),
     ),
   );
-  const link = (survey) => h("a.entry", { href: `#/survey/${survey.id}` }, h("span", h("b", survey.title), h("small", moment(survey.created_at))), icon("next"));
+  const link = (survey) =>
+    h(
+      "a.entry",
+      { href: `#/survey/${survey.id}` },
+      h("span", h("b", survey.title), h("small", moment(survey.created_at))),
+      icon("next"),
+    );
   fill(
     element,
     h(".heading", h("h1", t("surveyTitle")), h("p.lead", t("surveyLead"))),
