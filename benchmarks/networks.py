@@ -23,6 +23,7 @@ from pomoscope.networks.variants import build
 from pomoscope.records import Category
 from pomoscope.runtime.backend import Precision, open_backend
 from pomoscope.training.export import export_detector
+from pomoscope.training.hardware import prepare_process
 
 BASELINE = "yolo11n"
 CLASSES = 4
@@ -89,6 +90,7 @@ def main() -> None:
     parser.add_argument("--training", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     archs = list(dict.fromkeys([BASELINE, *options.archs]))
+    prepare_process(1)  # the allocator as in training
     torch.set_num_threads(1)
 
     with tempfile.TemporaryDirectory() as folder:

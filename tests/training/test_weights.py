@@ -48,6 +48,13 @@ def test_coco_sized_checkpoint_fills_a_variant_without_widening_its_head(tmp_pat
     assert torch.equal(network.model[22].cv2.conv.weight, stock.model[22].cv2.conv.weight)
 
 
+def test_classes_that_the_process_allows_stay_inert_and_allowed(tmp_path):
+    stock = stock_checkpoint(tmp_path / "best.pt")
+    with torch.serialization.safe_globals([type(stock), nn.Conv2d]):
+        assert read_tensors(tmp_path / "best.pt").keys() == stock.state_dict().keys()
+        assert nn.Conv2d in torch.serialization.get_safe_globals()
+
+
 class MakesFolder:
     def __init__(self, path):
         self.path = path

@@ -1,5 +1,6 @@
 """A timm backbone under YOLO11's neck and head."""
 
+import logging
 from typing import Any
 
 import torch
@@ -20,6 +21,8 @@ class Backbone(nn.Module):
         import timm  # seconds to import, and most variants do without it
 
         super().__init__()
+        # It would warn that the classifier's weights go unused.
+        logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
         try:
             self.body = timm.create_model(
                 name, pretrained=pretrained, features_only=True, out_indices=[*range(-levels, 0)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, serialization
 
 from pomoscope.errors import PomoscopeError
 
@@ -38,14 +38,7 @@ def read_checkpoint(path: Path) -> StockCheckpoint:
     if not path.is_file():
         raise PomoscopeError(f"{path}: no such file. Checkpoints are never downloaded; give one that you have.")
     try:
-        named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
-        if foreign := sorted(name for name in named if not name.startswith(EXPECTED)):
-            raise PomoscopeError(
-                f"{path}: holds code or custom classes ({', '.join(foreign[:3])}), which are never loaded. "
-                "Use a checkpoint saved by an unmodified Ultralytics."
-            )
-        with torch.serialization.safe_globals([(_Inert, name) for name in named]):
-            saved = torch.load(path, map_location="cpu", weights_only=True)
+        saved = _unpickle(path)
         network = (saved.get("ema") or saved["model"]).state
         names, imgsz = network.get("names") or {}, (saved.get("train_args") or {}).get("imgsz")
         return StockCheckpoint(
@@ -60,6 +53,23 @@ def read_checkpoint(path: Path) -> StockCheckpoint:
         raise PomoscopeError(
             f"{path}: damaged, or not an Ultralytics checkpoint. Give the best.pt or last.pt that Ultralytics wrote."
         ) from error
+
+
+def _unpickle(path: Path) -> Any:
+    # Classes that Ultralytics allowed earlier in this process would outrank the inert ones.
+    allowed = serialization.get_safe_globals()
+    serialization.clear_safe_globals()
+    try:
+        named = serialization.get_unsafe_globals_in_checkpoint(path)
+        if foreign := sorted(name for name in named if not name.startswith(EXPECTED)):
+            raise PomoscopeError(
+                f"{path}: holds code or custom classes ({', '.join(foreign[:3])}), which are never loaded. "
+                "Use a checkpoint saved by an unmodified Ultralytics."
+            )
+        with serialization.safe_globals([(_Inert, name) for name in named]):
+            return torch.load(path, map_location="cpu", weights_only=True)
+    finally:
+        serialization.add_safe_globals(allowed)
 
 
 def _tensors(network: dict[str, Any]) -> Iterator[tuple[str, Tensor]]:
