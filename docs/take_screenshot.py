@@ -1,6 +1,6 @@
 """Retake docs/page.png: a bundled model's real findings on rendered leaves.
 
-python docs/take_screenshot.py [MODEL] [SEED]
+python docs/take_screenshot.py [MODEL] [SEED] [paper|orchard]
 """
 
 import io
@@ -20,10 +20,10 @@ TARGET = Path(__file__).with_name("page.png")
 MAX_BYTES = 300_000
 
 
-def main(model: str = DEFAULT_MODEL, seed: str = "0") -> None:
+def main(model: str = DEFAULT_MODEL, seed: str = "0", background: str = "paper") -> None:
     other = "mosaic" if "mosaic" in model else "rust"
     leaves = [("mosaic", 20), ("healthy", 0), (other, 4), ("mosaic", 8)]
-    scene = render_scene(leaves, size=(1344, 1050), background="paper", seed=int(seed))
+    scene = render_scene(leaves, size=(1344, 1050), background=background, seed=int(seed))
     with tempfile.TemporaryDirectory() as folder:
         Image.fromarray(scene.pixels).save(photo := Path(folder) / "rendered leaves.jpg", quality=95)
         with serving(Path(folder) / "work", "--model", model) as server, chromium() as browser:

@@ -76,6 +76,16 @@ def test_a_newer_format_is_refused(tmp_path):
         read_corrections(tmp_path)
 
 
+def test_other_line_endings_are_read_or_refused_but_never_dropped(tmp_path):
+    path = tmp_path / CORRECTIONS_FILE
+    path.write_bytes(SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
+    assert len(list(read_history(tmp_path))) == 3
+    path.write_bytes(content := SAMPLE.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(PomoscopeError, match="line endings"):
+        save_correction(tmp_path, PHOTO, [])
+    assert path.read_bytes() == content
+
+
 def test_many_reviewers_save_at_once(tmp_path):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda n: save_correction(tmp_path, replace(PHOTO, source=str(n)), [RUST] * 99), range(16)))

@@ -131,6 +131,23 @@ def test_one_dropped_photo_opens_with_zoom_and_layers(visit):
     expect(page.locator(".tile")).to_contain_text("Mosaic")
 
 
+def test_a_dropped_folder_is_read_to_its_end_and_the_gallery_pages(visit, tmp_path):
+    (folder := tmp_path / "block/tree-1").mkdir(parents=True)
+    for number in range(105):  # browsers list a folder a hundred entries at a time
+        (folder / f"{number}.png").write_bytes(photo(GREEN))
+    page = visit()
+    page.wait_for_selector(".drop")
+    drag = {"x": 300, "y": 300, "data": {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", drag | {"type": step})
+    expect(page.locator("[name=disease-healthy] b")).to_have_text("105")
+    expect(page.locator("h1")).to_have_text("block")
+    page.locator(".tile").nth(59).click()
+    press(page, "ArrowRight")
+    expect(page.locator(".position")).to_have_text("61 / 105")
+
+
 def test_names_stay_text(visit):
     page = visit()
     page.check("[value=odd]")

@@ -92,7 +92,7 @@ def save_correction(
     path = folder / CORRECTIONS_FILE
     try:
         with FileLock(folder / ".corrections.lock"), path.open("ab+") as file:
-            _mend(file)
+            _mend(file, path)
             file.write(msgspec.json.encode(correction) + b"\n")
             file.flush()
             os.fsync(file.fileno())
@@ -108,6 +108,8 @@ class _Versioned(Struct):
 
 
 def _decode(line: bytes, path: Path) -> Correction:
+    if b"\r" in line.rstrip():  # the whole file would pass for one line that was cut off
+        raise PomoscopeError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line endings.")
     if (version := msgspec.json.decode(line, type=_Versioned).format_version) > CORRECTIONS_VERSION:
         raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {version}). Upgrade to read it.")
     return msgspec.json.decode(line, type=Correction)
@@ -117,7 +119,7 @@ def _tracks(result: Result) -> list[int]:
     return sorted(finding.track for finding in result.findings if finding.track is not None)
 
 
-def _mend(file: IO[bytes]) -> None:
+def _mend(file: IO[bytes], path: Path) -> None:
     """End a last line that lacks only its line break, and drop one that was cut off."""
     end = file.seek(0, os.SEEK_END)
     file.seek(max(0, end - 1))
@@ -126,7 +128,7 @@ def _mend(file: IO[bytes]) -> None:
     file.seek(0)
     last = next(line for line in file if not line.endswith(b"\n"))
     try:
-        msgspec.json.decode(last)
+        _decode(last, path)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         file.truncate(end - len(last))
     else:

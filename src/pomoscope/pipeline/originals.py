@@ -12,7 +12,7 @@ from pomoscope.records import Result
 
 def find_original(result: Result, photos: Path | None = None) -> Path:
     """The file that was analysed. With `photos`, the folder that holds the files now, never one outside it."""
-    for path in filter(None, (result.path and Path(result.path), photos and photos / result.source)):
+    for path in filter(None, (Path(result.path) if result.path else None, photos and photos / result.source)):
         if path.is_file() and (photos is None or path.resolve().is_relative_to(photos.resolve())):
             return path
     raise PomoscopeError(f"{result.source}: the file is gone. Put it back, or name the folder that holds it now.")

@@ -36,7 +36,8 @@ class Router(APIRouter):
         if hints["return"] not in (Response, type(None)):
             self.records[endpoint.__name__]["reply"] = hints["return"]
             endpoint = _encoding(endpoint)
-        super().add_api_route(path, endpoint, **options | {"response_model": None, "response_class": Response})
+        options.update(response_model=None, response_class=Response)
+        super().add_api_route(path, endpoint, **options)
 
 
 def json_body(kind: type) -> Any:

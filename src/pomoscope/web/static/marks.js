@@ -47,7 +47,7 @@ export function shapes({ width, height, findings }, selected = null, fit = "none
       index === selected ? "g.selected" : "g",
       finding.outline && h("path.mask.outline", { d: outline(finding.outline) }),
       finding.lesions && h("path.mask.lesions", { d: outline(finding.lesions), color: about.lesion_colour }),
-      rectangle("rect.box.edge", finding.box),
+      rectangle("rect.box.edge", finding.box, { stroke: inkOn(colourOf(finding.disease)) }),
       rectangle("rect.box", finding.box, { stroke: colourOf(finding.disease) }),
     );
   return h(

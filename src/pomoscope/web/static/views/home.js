@@ -41,7 +41,7 @@ const card = (batch) =>
       batch.cover
         ? h("img", { src: pictureUrl(batch.id, batch.cover, "thumbnail"), alt: "", loading: "lazy" })
         : icon("photos"),
-      batch.state !== "done" && h("span.badge", t(batch.state)),
+      batch.state !== "done" && h("span.badge", t(batch.state === "empty" ? "noFile" : batch.state)),
     ),
     h(
       ".caption",

@@ -37,7 +37,7 @@ function table(rows, columns) {
 
 const range = (value, low, high) => [
   h("b", number(value, 1)),
-  low != null && h("small", ` ${number(low, 0)}–${number(high, 0)}`),
+  low != null && h("small", ` (${number(low)} – ${number(high)})`),
 ];
 
 const estimate = (row, measure) => ["pct", "low", "high"].map((end) => row[`${measure}_${end}`]);
