@@ -12,7 +12,7 @@ from pomoscope.media.resizing import resize
 from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Finding, Rings
 from pomoscope.runtime.backend import Backend
 from pomoscope.runtime.boxes import Detections
-from pomoscope.runtime.detector import PAD
+from pomoscope.runtime.detector import PAD, logit
 
 MARGIN = 0.06  # around the box, as a share of each side
 MIN_SIDE = 56  # an organ whose box is shorter than this, in decoded pixels, is too small to judge
@@ -95,7 +95,7 @@ def judge(logits: np.ndarray, categories: Sequence[Category], second_confidence:
     chances = np.exp(logits - logits.max())
     chances /= chances.sum()
     first = int(logits.argmax())
-    if (second := runner_up(logits, categories)) is not None and logits[second] >= _logit(second_confidence):
+    if (second := runner_up(logits, categories)) is not None and logits[second] >= logit(second_confidence):
         return Verdict(first, float(chances[first] + chances[second]), second)
     return Verdict(first, float(chances[first]), None)
 
@@ -116,17 +116,12 @@ def draw_masks(logits: np.ndarray, side: int, lesion_confidence: float) -> tuple
     organ = organ > 0
     # On an organ known to be diseased, a lesion that is faint but the plainest there is still the lesion.
     plainest = lesions.max(initial=-np.inf, where=organ)
-    return organ, organ & (lesions > max(min(_logit(lesion_confidence), plainest - 1), _logit(FAINTEST_LESION)))
+    return organ, organ & (lesions > max(min(logit(lesion_confidence), plainest - 1), logit(FAINTEST_LESION)))
 
 
 def area_pct(organ: np.ndarray, lesions: np.ndarray) -> float | None:
     visible = np.count_nonzero(organ)
     return 100 * np.count_nonzero(lesions) / visible if visible >= MIN_ORGAN_SHARE * organ.size else None
-
-
-def _logit(chance: float) -> float:
-    with np.errstate(divide="ignore"):
-        return float(np.log(chance) - np.log1p(-chance))
 
 
 def _rings(mask: np.ndarray, look: Look, tolerance: float) -> Rings:
