@@ -16,10 +16,13 @@ from recipes.running import folders, leaf8, run
 GRADES = ["healthy", "light", "moderate", "severe"]
 HEALTHY_SETS = ("leaf-masks", "field-leaves", "lab-leaves")
 GRAFTS = 2400
-RECIPE = load_recipe(
+# Finding leaves wants strong augmentation, but it cuts and blurs the very pattern that a grade is read from.
+FINDING = load_recipe(
     "field",
     imgsz=288,
-    epochs=30,
+    epochs=18,
+    final_lr=0.406,
+    close_mosaic=0,
     epoch_size=2000,
     lr=0.002,
     balance=0.75,
@@ -28,6 +31,24 @@ RECIPE = load_recipe(
     paste=0.15,
     harsh=0.4,
     validate_every=3,
+    keep="last",
+)
+GRADING = load_recipe(
+    "field",
+    imgsz=320,
+    epochs=18,
+    epoch_size=2000,
+    warmup_epochs=0.3,
+    cls=2.5,
+    balance=0.9,
+    scale=0.25,
+    translate=0.05,
+    saturation=0.3,
+    value=0.3,
+    mosaic=0.0,
+    paste=0.05,
+    harsh=0.2,
+    validate_every=2,
 )
 
 
@@ -67,7 +88,9 @@ def main() -> None:
     # Lab leaves only teach: the targets name the other two sources of healthy leaves.
     samples = [sample for sample in samples if sample.split == "train" or sample.source != "lab-leaves"]
     start = leaf8(data, work) / "detector.safetensors"
-    run(dataset(data, samples + made), work / "mosaic", arch="dtf-yolo11n", init=start, recipe=RECIPE)
+    leaves = dataset(data, samples + made)
+    finding = run(leaves, work / "mosaic-base", arch="dtf-yolo11n", init=start, recipe=FINDING)
+    run(leaves, work / "mosaic", model=finding, recipe=GRADING)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from recipes.grafting import Leaf, graft
 from recipes.painting import paint
 from recipes.public import CATEGORIES, INDEX
 
-GRAFTS = {"mosaic": 400, "rust": 450, "frogeye": 400, "alternaria": 300, "grey_spot": 300}
-PAINTED = {"scab": 500, "rust": 350, "frogeye": 250}
+GRAFTS = {"mosaic": 400, "rust": 450, "frogeye": 400, "alternaria": 150, "grey_spot": 150}
+PAINTED = {"scab": 500, "rust": 550, "frogeye": 450}
 SECOND_DISEASE = 0.12  # of composites
 # Public-domain and CC0 photos that come with scikit-image: things that are not plants.
 OBJECTS = (
@@ -47,7 +47,7 @@ def _composites(samples: list[Sample]) -> Iterator[Composite]:
     def infect(leaf: Leaf, disease: str, kind: str) -> Leaf:
         if kind == "painted":
             return paint(leaf, disease, rng)
-        for _ in range(1 if disease == "mosaic" else rng.choice([1, 1, 2, 3, 5])):
+        for _ in range(rng.choice([1, 1, 2, 3, 5]) if disease in ("rust", "frogeye") else 1):
             leaf = graft(donors[disease][rng.integers(len(donors[disease]))], leaf, rng, whole=disease == "mosaic")
         return leaf
 

@@ -1,7 +1,7 @@
 """Rendered symptoms on real healthy leaves, for forms that the field photos lack. For training only.
 
 The field photos show scab early and faint, and rust as a few large spots. Elsewhere scab is dark and velvety, rust
-comes in dozens of small spots, and frogeye spreads into brown lobes.
+comes in dozens of small spots, and frogeye is pale and spreads into brown lobes.
 """
 
 import cv2
@@ -61,30 +61,43 @@ def _scab(leaf: Leaf, rng: np.random.Generator) -> Leaf:
 
 
 def _rust(leaf: Leaf, rng: np.random.Generator) -> Leaf:
-    radius = np.exp(rng.uniform(np.log(0.009), np.log(0.04)))
-    count = int(np.clip(np.exp(rng.uniform(np.log(0.008), np.log(0.15))) / (np.pi * radius**2), 3, 90))
+    if rng.random() < 0.35:
+        return _arrested_rust(leaf, rng)
+    radius = np.exp(rng.uniform(np.log(0.01), np.log(0.07)))
+    count = int(np.clip(np.exp(rng.uniform(np.log(0.01), np.log(0.4))) / (np.pi * radius**2), 3, 110))
     depth = _depth(leaf, rng, count, radius, rng.uniform(0.05, 0.22))
     halo = _between(rng, (205, 200, 70), (225, 190, 60), (180, 185, 80))
     leaf = _layer(leaf, halo, (depth + rng.uniform(0.1, 0.7)).clip(0, rng.uniform(0.3, 0.9)), rng, lesion=False)
     if rng.random() < 0.2:
         leaf = _layer(leaf, _between(rng, (180, 50, 35), (200, 85, 35)), (depth + 0.25) * 4, rng, lesion=True)
-    orange = _between(rng, (235, 150, 35), (225, 190, 55), (195, 125, 60), (185, 140, 70))
+    orange = _between(rng, (235, 150, 35), (225, 190, 55), (215, 160, 80), (185, 140, 70))
     leaf = _layer(leaf, orange, (depth * 4 + 0.3).clip(0, rng.uniform(0.75, 1)), rng, lesion=True)
-    centre = _between(rng, (190, 90, 35), (135, 75, 40))
-    return _layer(leaf, centre, ((depth - rng.uniform(0.3, 0.9)) * 3).clip(0, 0.8), rng, lesion=True)
+    centre = _between(rng, (200, 100, 35), (135, 75, 40))
+    return _layer(leaf, centre, ((depth - rng.uniform(0.3, 0.8)) * 3).clip(0, 0.8), rng, lesion=True)
+
+
+def _arrested_rust(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    """Many small dull flecks with soft edges and paler centres."""
+    depth = _depth(leaf, rng, int(rng.integers(7, 45)), rng.uniform(0.012, 0.028), rng.uniform(0.15, 0.35))
+    brown = _between(rng, (165, 105, 45), (150, 115, 55), (175, 125, 80))
+    leaf = _layer(leaf, brown, (depth * 1.5 + 0.4).clip(0, rng.uniform(0.6, 0.9)), rng, lesion=True)
+    pale = _between(rng, (220, 170, 90), (215, 185, 125), (205, 135, 65))
+    return _layer(leaf, pale, ((depth - rng.uniform(0.25, 0.7)) * 3).clip(0, 0.9), rng, lesion=True)
 
 
 def _frogeye(leaf: Leaf, rng: np.random.Generator) -> Leaf:
     purple = _between(rng, (75, 45, 50), (95, 55, 50), (60, 42, 40))
-    flecks = _depth(leaf, rng, int(rng.integers(0, 12)), 0.008, 0.1)
+    flecks = _depth(leaf, rng, int(rng.integers(0, 10)), 0.007, 0.1)
     leaf = _layer(leaf, purple, (flecks * 3 + 0.4).clip(0, 0.8), rng, lesion=True)
+    # Dead tissue is matt and pale, so it stands out on a dark leaf in the sun.
+    lit = max(1, (125 / (leaf.green().mean() + 25)) ** 0.5)
     if rng.random() < 0.35:
-        lobes = _depth(leaf, rng, int(rng.integers(1, 3)), rng.uniform(0.05, 0.12), 0.22)
+        lobes = _depth(leaf, rng, int(rng.integers(1, 3)), rng.uniform(0.04, 0.12), rng.uniform(0.15, 0.35))
         leaf = _layer(leaf, purple, lobes * 8 + 0.6, rng, lesion=True)
-        brown = _between(rng, (150, 95, 65), (170, 125, 90), (125, 80, 60))
-        rings = 0.8 + 0.2 * np.sin(lobes * rng.uniform(12, 25))
+        brown = lit * _between(rng, (150, 95, 65), (175, 135, 105), (125, 80, 60))
+        rings = 0.75 + 0.25 * np.sin(lobes * rng.uniform(12, 25))
         leaf = _layer(leaf, brown, (lobes * 8 - 0.4).clip(0, 1) * rings, rng, lesion=True)
-    depth = _depth(leaf, rng, int(rng.integers(1, 12)), rng.uniform(0.015, 0.04), rng.uniform(0.04, 0.12))
-    leaf = _layer(leaf, purple, (depth * 4 + 0.6).clip(0, 0.9), rng, lesion=True)
-    tan = _between(rng, (190, 150, 110), (165, 110, 75), (200, 165, 140))
-    return _layer(leaf, tan, (depth - rng.uniform(0.2, 0.45)) * 6, rng, lesion=True)
+    depth = _depth(leaf, rng, int(rng.integers(1, 9)), rng.uniform(0.012, 0.035), rng.uniform(0.04, 0.15))
+    leaf = _layer(leaf, purple, (depth * 4 + 0.7).clip(0, rng.uniform(0.4, 0.9)), rng, lesion=True)
+    tan = lit * _between(rng, (190, 150, 110), (170, 115, 85), (205, 165, 140), (190, 145, 130))
+    return _layer(leaf, tan, (depth - rng.uniform(0.05, 0.35)) * 6, rng, lesion=True)

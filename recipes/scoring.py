@@ -4,21 +4,27 @@ python -m recipes.scoring DATA MODEL mosaic|lesions|orchard|lab-leaves|web-leave
 """
 
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import yaml
+from msgspec.structs import replace
 
-from pomoscope.datasets.dataset import Sample
+from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.datasets.write import write_dataset
 from pomoscope.evaluation.agreement import concordance
 from pomoscope.evaluation.intervals import Estimate, bootstrap
+from pomoscope.evaluation.summary import Evaluation
+from pomoscope.jobs.evaluate import evaluate
 from pomoscope.media.photos import read_photo
 from pomoscope.pipeline.analyser import Analyser
 from pomoscope.records import HEALTHY, UNKNOWN, Finding
 from pomoscope.runtime.boxes import iou
-from recipes import public
+from recipes import lesions, mosaic, public
 from recipes.conditions import CONDITIONS
 
 LEAF_SETS = ("mosaic", "field-leaves", "leaf-masks", "lab-leaves")
@@ -121,7 +127,7 @@ def under_conditions(analyser: Analyser, leaves: Sequence[Seen]) -> dict[str, fl
     return falls
 
 
-def score_orchard(analyser: Analyser, data: Path, split: str, *, conditions: bool = True) -> dict:
+def score_orchard(analyser: Analyser, data: Path, split: str) -> dict:
     leaves, web = look(analyser, data, LEAF_SETS, split), look(analyser, data, ["web-leaves"], split)
     apple, other = ([each for each in web if (each.truth != ["other_plant"]) == kept] for kept in (True, False))
     masked = [each for each in leaves if each.sample.source == "leaf-masks"]
@@ -140,12 +146,61 @@ def score_orchard(analyser: Analyser, data: Path, split: str, *, conditions: boo
         },
         "area": areas(masked),
         "area_diseased_only": areas([each for each in masked if each.truth != [HEALTHY]]),
-        "recall_lost": under_conditions(analyser, leaves) if conditions else None,
+        "recall_lost": under_conditions(analyser, leaves) if split == "test" else None,
     }
 
 
 def score_left_out(analyser: Analyser, data: Path, name: str, split: str) -> dict:
     return recalls(look(analyser, data, [name], split, public.LEAF_VERDICTS))
+
+
+def evaluated(analyser: Analyser, dataset: Dataset, samples: Sequence[Sample]) -> Evaluation:
+    """Every box that matches no label counts as false, though it may be on a leaf that nobody labelled."""
+    dataset = replace(dataset, samples=[replace(sample, complete=True, split=None) for sample in samples])
+    with tempfile.TemporaryDirectory() as scratch:
+        return evaluate(write_dataset(dataset, Path(scratch) / "data", "coco"), model=analyser.folder)
+
+
+def score_mosaic(analyser: Analyser, data: Path, split: str) -> dict:
+    sets = ("mosaic", "leaf-masks", "field-leaves")
+    seen = look(analyser, data, sets, split, ("mosaic", HEALTHY))
+    samples = [sample for sample in mosaic.graded(data) if sample.split == split and sample.source in sets]
+    evaluation = evaluated(analyser, mosaic.dataset(data, samples), samples)
+    by_source = {name: [each for each in seen if each.sample.source == name] for name in sets}
+    return {
+        "mosaic_against_healthy": recalls(seen),
+        "recall_by_source": {
+            name: share(own, lambda each: each.names(each.truth[0])) for name, own in by_source.items()
+        },
+        "model_labelled_grades": {
+            "map50": evaluation.overall.ap50,
+            "map50_95": evaluation.overall.ap50_95,
+            "ap50": {name: scores.ap50.value for name, scores in evaluation.by_class.items()},
+            "diseased_leaves": evaluation.grades["diseased"],
+        },
+    }
+
+
+def score_lesions(analyser: Analyser, data: Path, split: str) -> dict:
+    dataset = lesions.dataset(data)
+    samples = dataset.split(split)
+    field = evaluated(analyser, dataset, [s for s in samples if s.source == "field-leaves" and s.labels])
+    whole = evaluated(analyser, dataset, samples)
+    parts = {"by_class": whole.by_class, "by_size": whole.by_size, "by_organ": whole.by_organ}
+    return {
+        "field_rust_and_frogeye": {
+            "photos": field.photos,
+            "map50": field.overall.ap50,
+            "map50_95": field.overall.ap50_95,
+        },
+        "all_sets_with_healthy_photos": {"photos": whole.photos, "map50": whole.overall.ap50},
+    } | {
+        title: {name: {"labels": scores.labels, "ap50": scores.ap50} for name, scores in part.items()}
+        for title, part in parts.items()
+    }
+
+
+SCORERS = {"mosaic": score_mosaic, "lesions": score_lesions, "orchard": score_orchard}
 
 
 def rounded(value: object) -> object:
@@ -159,5 +214,5 @@ if __name__ == "__main__":
     if len(sys.argv) != 5:
         sys.exit(__doc__)
     data, analyser, (kind, split) = Path(sys.argv[1]), Analyser(Path(sys.argv[2])), sys.argv[3:]
-    scores = score_orchard(analyser, data, split) if kind == "orchard" else score_left_out(analyser, data, kind, split)
-    print(msgspec.yaml.encode(rounded(scores)).decode())
+    scores = SCORERS[kind](analyser, data, split) if kind in SCORERS else score_left_out(analyser, data, kind, split)
+    print(yaml.safe_dump(rounded(scores), sort_keys=False, default_flow_style=None, width=120))

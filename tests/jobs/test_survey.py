@@ -19,7 +19,7 @@ from pomoscope.jobs.detect import detect
 from pomoscope.jobs.survey import survey
 from pomoscope.records import Result
 from pomoscope.report import survey_tables
-from pomoscope.survey.audit import draw_audit
+from pomoscope.surveys.audit import draw_audit
 
 
 @pytest.fixture

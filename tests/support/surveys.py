@@ -75,8 +75,8 @@ def write_table(path, *rows, header="block,tree,date,disease,grade"):
 
 def analysed(*sources, scale=None, control=None, date_order=None, **placing):
     """The figures, without writing any output."""
-    from pomoscope.survey.analysis import analyse
-    from pomoscope.survey.placing import Placer
+    from pomoscope.surveys.analysis import analyse
+    from pomoscope.surveys.placing import Placer
 
     folders, tables = ([path for path in sources if path.is_dir() == wanted] for wanted in (True, False))
     placer = Placer(folders, date_order=date_order, **placing)

@@ -13,16 +13,16 @@ from pomoscope.records import Progress, Scale
 from pomoscope.report.survey import caveats, write_report
 from pomoscope.report.survey_geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey_tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
-from pomoscope.survey.agreement import AgreementRow
-from pomoscope.survey.analysis import analyse
-from pomoscope.survey.dates import DateOrder
-from pomoscope.survey.efficacy import EfficacyRow
-from pomoscope.survey.outlines import Outlines
-from pomoscope.survey.photo_list import PhotoList
-from pomoscope.survey.placing import Placer
-from pomoscope.survey.progress import ProgressRow
-from pomoscope.survey.summary import SummaryRow
-from pomoscope.survey.visits import Status
+from pomoscope.surveys.agreement import AgreementRow
+from pomoscope.surveys.analysis import analyse
+from pomoscope.surveys.dates import DateOrder
+from pomoscope.surveys.efficacy import EfficacyRow
+from pomoscope.surveys.outlines import Outlines
+from pomoscope.surveys.photo_list import PhotoList
+from pomoscope.surveys.placing import Placer
+from pomoscope.surveys.progress import ProgressRow
+from pomoscope.surveys.summary import SummaryRow
+from pomoscope.surveys.visits import Status
 
 SURVEY_FILE = "survey.json"  # marks the folder as a survey's, whose files the next survey may replace
 SURVEY_VERSION = 1

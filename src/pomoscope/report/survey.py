@@ -11,13 +11,13 @@ from pomoscope.report.html import write_html
 from pomoscope.report.palette import grade_colour
 from pomoscope.report.survey_curves import Chart, chart, colours_for
 from pomoscope.report.survey_map import LEGEND, Frame, Map
-from pomoscope.survey.analysis import Survey
-from pomoscope.survey.correction import FEWEST_CHECKED, overall_status
-from pomoscope.survey.efficacy import EfficacyRow
-from pomoscope.survey.progress import ProgressRow
-from pomoscope.survey.summary import Measure, SummaryRow, Tally, figure
-from pomoscope.survey.visits import Method
-from pomoscope.survey.worst import Case
+from pomoscope.surveys.analysis import Survey
+from pomoscope.surveys.correction import FEWEST_CHECKED, overall_status
+from pomoscope.surveys.efficacy import EfficacyRow
+from pomoscope.surveys.progress import ProgressRow
+from pomoscope.surveys.summary import Measure, SummaryRow, Tally, figure
+from pomoscope.surveys.visits import Method
+from pomoscope.surveys.worst import Case
 
 MOST_SECTIONS, MOST_ROWS, MOST_MAPS = 20, 100, 3  # the CSV files hold the rest
 MEASURES: dict[Measure, str] = {

@@ -13,7 +13,7 @@ from pomoscope.pipeline.sources import fingerprint_of
 from pomoscope.report.html import data_uri
 from pomoscope.report.palette import LESION, rgb
 from pomoscope.report.pictures import picture_path
-from pomoscope.survey.worst import Case
+from pomoscope.surveys.worst import Case
 
 SIDE = 320
 CONTEXT = 1.15

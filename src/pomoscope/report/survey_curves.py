@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pomoscope.report.palette import SERIES
-from pomoscope.survey.summary import Measure, SummaryRow, figure
+from pomoscope.surveys.summary import Measure, SummaryRow, figure
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 520, 260, 40, 500, 14, 230
 COLOURED = 7  # more curves than this cannot be told apart; the rest are grey

@@ -10,8 +10,8 @@ import shapely
 
 from pomoscope.files import replacing
 from pomoscope.report.survey_tables import flat, photo_columns
-from pomoscope.survey.analysis import Survey
-from pomoscope.survey.visits import Place, Visit
+from pomoscope.surveys.analysis import Survey
+from pomoscope.surveys.visits import Place, Visit
 
 # Not blocks.geojson, which is what people call the outlines that they bring.
 LAYER_FILES = ("summary.geojson", "photos.geojson")

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from pomoscope.report.palette import RAMP
 from pomoscope.report.survey_curves import round_step
-from pomoscope.survey.analysis import Survey
-from pomoscope.survey.summary import Tally, figure
-from pomoscope.survey.visits import Photo
+from pomoscope.surveys.analysis import Survey
+from pomoscope.surveys.summary import Tally, figure
+from pomoscope.surveys.visits import Photo
 
 WIDTH, MARGIN = 360, 26
 CELL = 4  # photos closer than this share a dot

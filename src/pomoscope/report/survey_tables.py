@@ -12,9 +12,9 @@ from msgspec import Struct, structs
 
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.workbook import write_workbook
-from pomoscope.survey.analysis import Survey
-from pomoscope.survey.summary import SummaryRow, Tally
-from pomoscope.survey.visits import Photo, Visit
+from pomoscope.surveys.analysis import Survey
+from pomoscope.surveys.summary import SummaryRow, Tally
+from pomoscope.surveys.visits import Photo, Visit
 
 TABLE_NAMES = ("summary", "progress", "efficacy", "agreement", "trees", "photos", "leaves")
 WORKBOOK_FILE = "survey.xlsx"

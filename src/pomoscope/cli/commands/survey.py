@@ -70,7 +70,7 @@ def _print(report: "SurveyReport") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from pomoscope.survey.summary import figure
+    from pomoscope.surveys.summary import figure
 
     def shown(value: float | None, low: float | None, high: float | None) -> str:
         return "-" if value is None else f"{value:.1f}" + ("" if low is None else f" ({low:.1f}-{high:.1f})")

@@ -18,6 +18,7 @@ from pomoscope.training.recipe import Recipe
 
 # Chances, each times the recipe's `harsh`.
 PARTIAL, COVERED, COARSE, SMEARED = 0.35, 0.2, 0.45, 0.025
+MACRO = 0.15  # of partial views: one lesion, from very near
 MIN_LESIONS_LEFT = 0.4  # a cut or cover that hides more would make the label wrong
 
 
@@ -83,6 +84,10 @@ class Crops:
 
     def _closer(self, label: Label, matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Show part of the organ, as a close-up or the picture's edge does, while its symptoms stay in view."""
+        if label.lesions and rng.random() < MACRO:
+            points, zoom = geometry.points_of(label.lesions), rng.uniform(2, 4)
+            centre = moved(points[rng.integers(len(points))], matrix)
+            return shift(*rng.uniform(0.35, 0.65, 2) * self.side) @ stretch(zoom, zoom) @ shift(*-centre) @ matrix
         spread = label.lesions is None and self.categories[label.category].disease not in (HEALTHY, UNKNOWN)
         share = rng.uniform(0.7 if spread else 0.45, 1, 2)
         closer = stretch(*1 / share) @ shift(*-rng.uniform(0, 1 - share) * self.side) @ matrix

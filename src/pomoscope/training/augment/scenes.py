@@ -102,7 +102,7 @@ class Scenes:
             return np.full(2, 0.5)
         x0, y0, x1, y1 = sample.labels[rng.integers(len(sample.labels))].box
         slack = rng.uniform(-0.3, 0.3, 2) * self.side / self.recipe.imgsz
-        return ((x0 + x1) / 2 / sample.width, (y0 + y1) / 2 / sample.height) + slack
+        return np.array([(x0 + x1) / sample.width, (y0 + y1) / sample.height]) / 2 + slack
 
     def _place(self, scene: Scene, sample: Sample, view: np.ndarray, anchor: np.ndarray) -> None:
         size = np.array([sample.width, sample.height])

@@ -167,7 +167,7 @@ async def read_picture(
 @router.get("/batches/{batch_id}/audit")
 async def read_audit(desk: TheDesk, batch: TheBatch) -> Sample:
     """The random sample, which is empty until one is drawn."""
-    from pomoscope.survey.audit import audit_progress
+    from pomoscope.surveys.audit import audit_progress
 
     return await desk.exporting(lambda: _sample(desk, batch, p.photos if (p := audit_progress(batch.results)) else []))
 
@@ -175,7 +175,7 @@ async def read_audit(desk: TheDesk, batch: TheBatch) -> Sample:
 @router.post("/batches/{batch_id}/audit")
 async def draw_audit(desk: TheDesk, batch: TheBatch, body: Annotated[Draw, json_body(Draw)]) -> Sample:
     """Draw photos for a person to check, from which surveys correct their figures. A sample only ever grows."""
-    from pomoscope.survey import audit
+    from pomoscope.surveys import audit
 
     return await desk.exporting(lambda: _sample(desk, batch, audit.draw_audit(batch.analysed(), body.size).photos))
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from pomoscope.datasets.folder import read_text
 from pomoscope.errors import PomoscopeError
-from pomoscope.survey.names import name_key
+from pomoscope.surveys.names import name_key
 from pomoscope.tables import tidy
 
 NAME_PROPERTIES = ("block", "name", "plot", "id")

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from pomoscope.pipeline.results import read_lines
 from pomoscope.records import Result
-from pomoscope.survey.dates import DateOrder, find_date
-from pomoscope.survey.folders import FolderNames
-from pomoscope.survey.outlines import Outlines
-from pomoscope.survey.photo_list import Listed, PhotoList
-from pomoscope.survey.visits import Photo
+from pomoscope.surveys.dates import DateOrder, find_date
+from pomoscope.surveys.folders import FolderNames
+from pomoscope.surveys.outlines import Outlines
+from pomoscope.surveys.photo_list import Listed, PhotoList
+from pomoscope.surveys.visits import Photo
 
 WHOLE_ORCHARD = "orchard"  # the block of photos that nothing places
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from pomoscope.pipeline.corrections import corrected, read_corrections
 from pomoscope.pipeline.results import read_results, read_run
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Progress, Result, Run
-from pomoscope.survey.agreement import Pair
-from pomoscope.survey.audit import is_checked, read_audit
-from pomoscope.survey.placing import Placer
-from pomoscope.survey.visits import Cluster, Method, Observations, Photo, Place, Verdict
-from pomoscope.survey.worst import Worst
+from pomoscope.surveys.agreement import Pair
+from pomoscope.surveys.audit import is_checked, read_audit
+from pomoscope.surveys.placing import Placer
+from pomoscope.surveys.visits import Cluster, Method, Observations, Photo, Place, Verdict
+from pomoscope.surveys.worst import Worst
 
 
 class ResultReader:

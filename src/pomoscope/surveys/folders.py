@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.survey.dates import DateOrder, DateReader, find_date, readings
+from pomoscope.surveys.dates import DateOrder, DateReader, find_date, readings
 from pomoscope.tables import tidy
 
 ROLES = ("block", "treatment", "tree", "date")

@@ -9,18 +9,18 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Progress, Scale
-from pomoscope.survey.agreement import AgreementRow, agreement
-from pomoscope.survey.dates import DateOrder
-from pomoscope.survey.efficacy import EfficacyRow, efficacy
-from pomoscope.survey.leaf_table import read_leaf_table
-from pomoscope.survey.names import name_key
-from pomoscope.survey.outlines import Outline, Outlines
-from pomoscope.survey.placing import WHOLE_ORCHARD, Placer
-from pomoscope.survey.progress import ProgressRow, progress
-from pomoscope.survey.result_folders import ResultReader
-from pomoscope.survey.summary import Tally, rated_apart, summarise
-from pomoscope.survey.visits import Observations, Photo, Place, Status, Visit
-from pomoscope.survey.worst import Case
+from pomoscope.surveys.agreement import AgreementRow, agreement
+from pomoscope.surveys.dates import DateOrder
+from pomoscope.surveys.efficacy import EfficacyRow, efficacy
+from pomoscope.surveys.leaf_table import read_leaf_table
+from pomoscope.surveys.names import name_key
+from pomoscope.surveys.outlines import Outline, Outlines
+from pomoscope.surveys.placing import WHOLE_ORCHARD, Placer
+from pomoscope.surveys.progress import ProgressRow, progress
+from pomoscope.surveys.result_folders import ResultReader
+from pomoscope.surveys.summary import Tally, rated_apart, summarise
+from pomoscope.surveys.visits import Observations, Photo, Place, Status, Visit
+from pomoscope.surveys.worst import Case
 
 # A video has a record for each of its frames, and counts under the first of these that any has.
 PRECEDENCE: tuple[Status, ...] = ("unreadable", "used", "no organ found", "outside every block", "duplicate")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support.surveys import analysed, photo, write_blocks, write_results, write_table
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.survey.outlines import Outlines
-from pomoscope.survey.photo_list import PhotoList
+from pomoscope.surveys.outlines import Outlines
+from pomoscope.surveys.photo_list import PhotoList
 
 JUNE = date(2026, 6, 25)
 

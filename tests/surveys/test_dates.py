@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pomoscope.survey.dates import DateReader
+from pomoscope.surveys.dates import DateReader
 
 IN_FIGURES = ["2026-06-25", "2026/6/25", "2026-06-25T09:12:00", "25.06.2026", "6/25/2026 9:12", "6/25/26", "20260625"]
 IN_WORDS = ["25 Jun 2026", "25-JUN-26", "June 25, 2026", "2026年6月25日"]

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
-from pomoscope.survey.dates import DateOrder, DateReader
-from pomoscope.survey.leaf_table import PLACE_COLUMNS
-from pomoscope.survey.names import Spellings
+from pomoscope.surveys.dates import DateOrder, DateReader
+from pomoscope.surveys.leaf_table import PLACE_COLUMNS
+from pomoscope.surveys.names import Spellings
 from pomoscope.tables import read_number, read_tables, tidy
 
 COLUMNS = PLACE_COLUMNS | {

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.survey.correction import AuditStatus, overall_status
-from pomoscope.survey.intervals import Estimate, limits, weighted_mean
-from pomoscope.survey.summary import Measure, Tally
+from pomoscope.surveys.correction import AuditStatus, overall_status
+from pomoscope.surveys.intervals import Estimate, limits, weighted_mean
+from pomoscope.surveys.summary import Measure, Tally
 
 
 class ProgressRow(Struct, kw_only=True):

@@ -18,7 +18,7 @@ from pomoscope.files import write_json
 from pomoscope.pipeline.corrections import Corrections, correction_of, read_corrections
 from pomoscope.pipeline.results import read_results
 from pomoscope.records import Result
-from pomoscope.survey.folders import guess_names
+from pomoscope.surveys.folders import guess_names
 
 AUDIT_FILE = "audit.json"
 AUDIT_VERSION = 1

@@ -8,10 +8,10 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.survey.correction import AuditStatus, overall_status
-from pomoscope.survey.intervals import Estimate, limits, ratio, ratio_limits, weighted_mean
-from pomoscope.survey.names import name_key, natural_key
-from pomoscope.survey.summary import Measure, SummaryRow, Tally
+from pomoscope.surveys.correction import AuditStatus, overall_status
+from pomoscope.surveys.intervals import Estimate, limits, ratio, ratio_limits, weighted_mean
+from pomoscope.surveys.names import name_key, natural_key
+from pomoscope.surveys.summary import Measure, SummaryRow, Tally
 
 
 class EfficacyRow(Struct, kw_only=True):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from pomoscope.pipeline.scales import load_scale
-from pomoscope.survey.efficacy import efficacy
-from pomoscope.survey.progress import progress
-from pomoscope.survey.summary import figure, summarise
-from pomoscope.survey.visits import Cluster, Method, Observations, Photo, Place, Verdict
+from pomoscope.surveys.efficacy import efficacy
+from pomoscope.surveys.progress import progress
+from pomoscope.surveys.summary import figure, summarise
+from pomoscope.surveys.visits import Cluster, Method, Observations, Photo, Place, Verdict
 
 TARGET = 92
 DAY = datetime.date(2026, 6, 1)

@@ -3,7 +3,7 @@ from pytest import approx
 from support.surveys import analysed, check, leaves, photo, rows_of, write_results
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.survey.audit import audit_progress, draw_audit
+from pomoscope.surveys.audit import audit_progress, draw_audit
 
 MODEL, TRUTH = leaves(2, 2), leaves(6, 2)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.records import Finding, Result
-from pomoscope.survey.visits import Method, Photo
+from pomoscope.surveys.visits import Method, Photo
 
 KEPT = 6  # for each method, organ and disease
 

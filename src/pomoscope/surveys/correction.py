@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.survey.visits import Photo
+from pomoscope.surveys.visits import Photo
 
 FEWEST_CHECKED = 5  # of a visit's random photos; fewer say too little about the model's errors
 

@@ -10,9 +10,9 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.records import HEALTHY, UNKNOWN, Scale
-from pomoscope.survey.correction import AuditStatus, Correction
-from pomoscope.survey.intervals import Estimate, limits, ratio
-from pomoscope.survey.visits import Method, Visit
+from pomoscope.surveys.correction import AuditStatus, Correction
+from pomoscope.surveys.intervals import Estimate, limits, ratio
+from pomoscope.surveys.visits import Method, Visit
 
 Measure = Literal["incidence", "dsi", "area", "photo_share"]
 AreaSource = Literal["measured", "midpoints", "partly midpoints"]

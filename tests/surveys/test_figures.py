@@ -9,7 +9,7 @@ from support.surveys import analysed, rows_of, write_table
 from pomoscope.errors import PomoscopeError
 from pomoscope.pipeline.scales import load_scale
 from pomoscope.records import Grade, Scale
-from pomoscope.survey.intervals import limits, ratio, ratio_limits
+from pomoscope.surveys.intervals import limits, ratio, ratio_limits
 
 COUNTED = "block,treatment,tree,date,disease,grade,count"
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from pomoscope.evaluation.agreement import concordance, weighted_kappa
 from pomoscope.records import HEALTHY, UNKNOWN, Finding
 from pomoscope.runtime.boxes import iou
-from pomoscope.survey.visits import Method
+from pomoscope.surveys.visits import Method
 
 SAME_ORGAN_IOU = 0.5
 

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.records import HEALTHY, Finding, Scale, Unit
-from pomoscope.survey.names import Spellings, natural_key
+from pomoscope.surveys.names import Spellings, natural_key
 
 Status = Literal["used", "no organ found", "duplicate", "outside every block", "unreadable"]
 
