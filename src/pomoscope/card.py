@@ -14,6 +14,7 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import write_json
 from pomoscope.records import Category, Scale, Unit
+from pomoscope.stored import read_record
 
 CARD_VERSION = 1
 CARD_FILE = "card.json"
@@ -96,14 +97,7 @@ def find_model(model: str | Path) -> Path:
 
 
 def read_card(folder: Path) -> Card:
-    path = folder / CARD_FILE
-    try:
-        card = msgspec.json.decode(path.read_bytes(), type=Card)
-    except msgspec.DecodeError as error:
-        raise PomoscopeError(f"{path}: not a model card ({error}). Copy or export the model again.") from error
-    if card.format_version > CARD_VERSION:
-        raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {card.format_version}). Upgrade to use it.")
-    return card
+    return read_record(folder / CARD_FILE, Card, CARD_VERSION, "a model card", "Copy or export the model again")
 
 
 def write_card(folder: Path, card: Card) -> None:

@@ -1,12 +1,13 @@
 import csv
-import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
 import pytest
 from filelock import FileLock
-from support.labelled import LINE, make
+from support.labelled import LINE, contents, make
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation import cost
@@ -74,6 +75,35 @@ def test_a_rerun_does_only_what_is_missing_and_a_failure_spares_the_rest(dataset
     assert result.failed == {"yolo11s, seed 0": "out of memory"}
 
 
+KILLED_WHILE_SAVING = """
+import os, sys
+from pomoscope import compare
+from pomoscope.training import checkpoint
+from pomoscope.training.recipe import Recipe
+
+def save_file(tensors, path, metadata):
+    path.write_bytes(b"half of a checkpoint")
+    os.kill(os.getpid(), 9)
+
+checkpoint.save_file = save_file
+compare(sys.argv[1], sys.argv[3:], out=sys.argv[2], recipe=Recipe(imgsz=64, epochs=1, batch=2), seeds=1)
+"""
+
+
+def test_a_full_disk_and_a_kill_lose_no_finished_run(dataset, out, full_disk):
+    done, unfinished = (out / "runs" / arch / "seed-0" for arch in ARCHS)
+    before, names = contents(done), set(contents(out))
+    shutil.rmtree(unfinished)
+    with pytest.raises(PomoscopeError, match="the disk is full"), full_disk(100):
+        job.compare(dataset, ARCHS, out=out, **OPTIONS)
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, dataset, out, *ARCHS], check=False)
+    assert (killed.returncode, len(list(unfinished.glob(".partial-*")))) == (-9, 1)
+    result = job.compare(dataset, ARCHS, out=out, **OPTIONS)
+    assert ([entry.arch for entry in result.entries], result.failed) == (ARCHS, {})
+    assert contents(done) == before
+    assert set(contents(out)) == names
+
+
 def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
     def difference(*found):
         """Each run, seed by seed and the baseline first, finds the leaf in the photos listed for it."""
@@ -94,7 +124,7 @@ def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
 def test_other_settings_and_a_second_process_are_refused(dataset, out):
     with pytest.raises(PomoscopeError, match="differs in recipe"):
         job.compare(dataset, ARCHS, out=out, epochs=2, **OPTIONS)
-    with FileLock(out / ".lock"), pytest.raises(PomoscopeError, match="is running"):
+    with FileLock(out / ".lock"), pytest.raises(PomoscopeError, match="another comparison is using it"):
         job.compare(dataset, ARCHS, out=out, **OPTIONS)
     with pytest.raises(PomoscopeError, match="Did you mean"):
         job.compare(dataset, ["yolo11nn"], out=out, **OPTIONS)
@@ -112,8 +142,3 @@ def test_a_cluster_on_loopback_gives_the_same_run(dataset, out):
         result = job.compare(dataset, ARCHS[:1], out=out, scheduler=cluster.scheduler_address, **OPTIONS)
     assert not result.failed
     assert (weights.read_bytes(), predictions.read_bytes()) == local
-
-
-def test_version_1_of_the_terms_still_reads():
-    stored = {"format_version": 1, "dataset": "ab", "scored_photos": "cd", "recipe": {"epochs": 20}, "init": None}
-    assert msgspec.json.decode(json.dumps(stored), type=job.Terms).recipe == Recipe(epochs=20)

@@ -2,14 +2,16 @@ import json
 import re
 
 import pytest
-from support.labelled import LINE, coco_document, make, yolo
+from support.labelled import LINE, coco_document, detections, make, yolo
 from support.models import GREEN, RED, YELLOW, colour_model, write_photo
 from typer.testing import CliRunner
 
 from pomoscope.cli.app import build_app
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.evaluate import evaluate
-from pomoscope.records import Category
+from pomoscope.pipeline.examiner import Examiner
+from pomoscope.records import Category, Finding
+from pomoscope.runtime.detector import Detector
 
 LEAF = (64, 48, 192, 144)
 HIT = {"image_id": 1, "category_id": 2, "bbox": [60, 30, 40, 60], "score": 0.9}
@@ -72,6 +74,22 @@ def test_areas_of_a_two_stage_model(tmp_path):
     assert (result.areas["all"].measured, result.areas["diseased"].measured) == (4, 3)
     assert result.areas["all"].concordance.value > 0.97
     assert result.grades["all"].scale == "four-grade"
+
+
+def test_a_weak_box_ranks_last_however_sure_the_examiner_is(tmp_path, monkeypatch):
+    def boxes(self, pixels, confidence):
+        found = detections((0, LEAF, 0.9), (0, (0, 0, 60, 60), 0.1))
+        return found[found.scores >= confidence]
+
+    def verdicts(self, pixels, found, organs):
+        named = {"organ": "leaf", "disease": "rust", "category": "rust"}
+        return [Finding(box=tuple(box), confidence=0.7 if box[0] else 1, **named) for box in found.boxes.tolist()]
+
+    monkeypatch.setattr(Detector, "__call__", boxes)
+    monkeypatch.setattr(Examiner, "__call__", verdicts)
+    dataset = painted(tmp_path / "set", ["rust"], [("rust", [], {})])
+    result = evaluate(dataset, model=colour_model(tmp_path / "model", examiner=True), resamples=0)
+    assert (result.map50, result.precision) == (1, 1)
 
 
 def test_trunk_and_branch_classes_reach_the_results_by_organ(tmp_path):

@@ -63,9 +63,10 @@ def test_lesions_are_polygons_to_edit_and_return_to_their_leaf(tmp_path):
     report = job.label_photos(tmp_path / "photos", out=tmp_path / "out", model=model)
     coco = json.loads((report.out / "annotations/instances_default.json").read_bytes())
     names = {category["id"]: category["name"] for category in coco["categories"]}
-    assert [names[item["category_id"]] for item in coco["annotations"]] == ["rust", "other", "lesion", "lesion"]
+    assert [names[item["category_id"]] for item in coco["annotations"]] == ["rust", "leaf", "lesion", "lesion"]
     dataset = read_dataset(report.out)
-    assert [category.name for category in dataset.categories] == ["healthy", "rust", "other"]
+    assert [category.name for category in dataset.categories] == ["healthy", "rust", "other", "leaf"]
+    assert dataset.categories[-1].disease is None
     rust, _ = dataset.samples[0].labels
     assert fill_rings(rust.lesions, (192, 256)).sum() == pytest.approx(512, rel=0.2)
 

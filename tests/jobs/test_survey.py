@@ -162,6 +162,9 @@ def test_the_command(results, tmp_path):
 
     done = run(tmp_path)
     assert (done.exit_code, "9/27" in done.stdout, "Unaudited" in done.stdout) == (0, True, True)
+    unsure = run(write_results(tmp_path / "unsure", [photo("a.jpg", leaves(unknown=3))]))
+    assert (unsure.exit_code, "Nothing could be assessed" in unsure.stdout) == (1, True)
+    assert "not found" not in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     broken = write_results(tmp_path / "broken", [Result(source="a.jpg", status="error", error="empty")])
     failed = run(results, broken, "--json")
     assert (failed.exit_code, json.loads(failed.stdout)["failed"]) == (1, 1)

@@ -23,7 +23,7 @@ def test_a_second_disease_is_taken_from_the_same_organ_and_unknown_gets_a_class(
     )
     assert (both.category, both.second_category, both.area_pct) == (1, 2, None)
     assert [draft_label(Finding(disease="unknown", **common), categories).category for _ in range(2)] == [3, 3]
-    assert categories[3:] == [Category("unknown", disease="unknown")]
+    assert categories[3:] == [Category("leaf", "leaf")]
 
 
 @given(st.lists(st.tuples(st.integers(0, 80), st.integers(0, 80), st.integers(5, 25)), max_size=6))

@@ -4,18 +4,21 @@ import struct
 import zlib
 from contextlib import suppress
 
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms
 from PIL.ExifTags import GPS, IFD, Base
+from support.labelled import sample
 from support.models import BLUE, GREEN, RED, paint
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.folders import walk
 from pomoscope.media.photos import photo_orientation, photo_size, read_photo
+from pomoscope.training.photo_cache import PhotoCache
 
 UPRIGHT = paint((96, 64), [((0, 0, 32, 32), RED), ((64, 0, 96, 32), GREEN), ((0, 32, 32, 64), BLUE)])
 # What a camera stores so that each orientation shows as UPRIGHT, from the EXIF standard's table.
@@ -194,16 +197,23 @@ def test_damage_gives_a_photo_or_our_own_error(original, edits):
         assert read_photo(bytes(data), 64).pixels.shape[2] == 3
 
 
-def test_ordinary_files_agree_with_pillow(shared):
+def reference(path):
+    """The picture upright and on white, by other decoders than those under test, but for HEIC."""
+    if path.suffix == ".HEIC":
+        return np.asarray(pillow_heif.open_heif(path))
+    pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if pixels.shape[2:] != (4,):
+        return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    shares = pixels / np.iinfo(pixels.dtype).max
+    return (255 * (shares[..., 2::-1] * shares[..., 3:] + 1 - shares[..., 3:])).astype(np.uint8)
+
+
+def test_ordinary_files_look_the_same_to_detect_and_train_as_to_other_decoders(shared):
     paths = list(walk(shared / "formats"))
     assert len(paths) > 25
     for path in paths:
-        photo = read_photo(path, 200)
-        image = pillow_heif.open_heif(path).to_pillow() if path.suffix == ".HEIC" else Image.open(path)
-        image = ImageOps.exif_transpose(image)
-        assert (photo.width, photo.height) == image.size == photo_size(path), path
-        if image.mode in ("RGB", "L"):
-            small = (
-                each.resize((16, 16), reducing_gap=2) for each in (Image.fromarray(photo.pixels), image.convert("RGB"))
-            )
+        photo, expected = read_photo(path, 200), reference(path)
+        assert (photo.width, photo.height) == expected.shape[1::-1] == photo_size(path), path
+        for pixels in (photo.pixels, PhotoCache(96)(sample(path=path))):
+            small = (cv2.resize(each, (8, 8), interpolation=cv2.INTER_AREA) for each in (pixels, expected))
             assert difference(*small) < 8, path

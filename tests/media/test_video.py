@@ -11,7 +11,7 @@ from support.videos import backdrop, write_video
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.recording import Recording
-from pomoscope.media.video import Video, read_frame
+from pomoscope.media.video import Video
 
 UPRIGHT = paint((96, 64), [((0, 0, 32, 32), RED), ((64, 0, 96, 32), GREEN)])
 
@@ -19,6 +19,11 @@ UPRIGHT = paint((96, 64), [((0, 0, 32, 32), RED), ((64, 0, 96, 32), GREEN)])
 def frames_of(path):
     with Video(path) as video:
         return list(video.frames())
+
+
+def read_frame(path, index, longest=None):
+    with Video(path) as video:
+        return next(video.frames(index)).photo(longest)
 
 
 @pytest.mark.parametrize("clockwise", [0, 90, 180, 270])

@@ -71,3 +71,9 @@ def test_lesion_models_tile_large_photos_and_find_each_lesion_once(tmp_path):
     np.testing.assert_allclose(canker.box, large, atol=20)
     assert len(spots) == len(tiny)
     np.testing.assert_allclose(sorted((f.box for f in spots), key=lambda b: (b[0] // 97, b[1])), tiny, atol=6)
+
+
+def test_a_class_that_names_only_an_organ_is_no_disease(tmp_path):
+    analyser = Analyser(colour_model(tmp_path, categories=[Category("leaf", "leaf")]))
+    (finding,) = analyser(paint((256, 192), [((40, 30, 120, 100), GREEN)]))
+    assert (finding.organ, finding.disease, finding.grade, finding.category) == ("leaf", "unknown", None, "leaf")

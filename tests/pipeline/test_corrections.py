@@ -1,5 +1,3 @@
-import errno
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -92,15 +90,14 @@ def test_many_reviewers_save_at_once(tmp_path):
     assert len(read_corrections(tmp_path)) == 16
 
 
-def test_a_full_disk_is_reported_and_spares_earlier_lines(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, "full")
-
+def test_a_full_disk_is_reported_and_spares_earlier_lines(tmp_path, full_disk):
     first = save_correction(tmp_path, PHOTO, [])
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(PomoscopeError, match="disk is full"):
+    size = (tmp_path / CORRECTIONS_FILE).stat().st_size
+    with pytest.raises(PomoscopeError, match="disk is full"), full_disk(size + 50):
         save_correction(tmp_path, PHOTO, [RUST])
-    assert next(read_history(tmp_path)) == first
+    assert list(read_history(tmp_path)) == [first]
+    second = save_correction(tmp_path, PHOTO, [RUST])
+    assert list(read_history(tmp_path)) == [first, second]
 
 
 @pytest.mark.parametrize(

@@ -62,3 +62,12 @@ def test_every_track_and_every_best_frame_comes_once(tracks):
     results = pooled(frames)
     assert sorted(f.track for result in results for f in result.findings) == list(range(len(tracks)))
     assert len({result.frame for result in results}) == len(results)
+
+
+def test_a_long_approach_does_not_outvote_the_views_near_enough_to_judge():
+    def verdict(box):
+        (result,) = pooled([[leaf("unknown", None, box)]] * 40 + [[leaf()]] * 3)
+        return result.findings[0].disease, result.findings[0].grade
+
+    assert verdict((30, 30, 50, 50)) == ("rust", "light")
+    assert verdict(WHOLE) == ("unknown", None)  # as near, so another plant that fooled the model for a moment

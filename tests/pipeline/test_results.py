@@ -5,6 +5,7 @@ import pytest
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.pipeline.results import read_lines, read_results, read_run
+from pomoscope.pipeline.store import Store
 
 SAMPLE = Path(__file__).parent / "samples" / "results-1"
 
@@ -43,3 +44,13 @@ def test_other_run_files(folder, text, cause):
     (folder / "run.json").write_text(text)
     with pytest.raises(PomoscopeError, match=cause):
         read_run(folder)
+
+
+def test_as_an_editor_saves_it_the_file_is_read_or_refused_but_never_taken_for_empty(folder):
+    path, data = folder / "results.jsonl", (SAMPLE / "results.jsonl").read_bytes()
+    path.write_bytes(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"))
+    assert list(read_results(str(folder))) == list(read_results(SAMPLE))
+    path.write_bytes(data.replace(b"\n", b"\r"))
+    with pytest.raises(PomoscopeError, match="line endings"), Store(folder, read_run(folder)) as store:
+        store.resume([])
+    assert path.read_bytes() == data.replace(b"\n", b"\r")

@@ -23,12 +23,22 @@ def test_a_file_starts_from_a_preset(tmp_path, encoding):
     assert load_recipe(path) == load_recipe("iia", lr=0.001)
 
 
+def test_a_recipe_as_people_type_it(tmp_path):
+    text = "Base: IIA\nepochs:\t010\nlr:\xa00,001\nFinal lr: .5\nkeep: Last\npatience: null\neffective-batch: None\n"
+    (path := tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+    recipe = load_recipe(path)
+    assert (recipe.batch, recipe.epochs, recipe.lr, recipe.final_lr, recipe.keep) == (2, 10, 0.001, 0.5, "last")
+    assert (recipe.patience, recipe.effective_batch) == (None, None)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("lr0: 0.1", "lr0"),
         ("imgsz: 250", "multiple of 32"),
-        ("lr: 0,001", "lr"),
+        ("epoch_size: 1,000", "epoch_size"),
+        ("lr: 0.1\nlr: 0.2", "twice"),
+        ("lr: 0.1\nLR: 0.2", "twice"),
         ("lr: .inf", "lr"),
         ("base: mine.yaml", "base"),
         ("- 1", "not a recipe"),

@@ -1,13 +1,18 @@
 """The `pomoscope` command."""
 
+import io
+import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
 
 from pomoscope.cli import commands
+from pomoscope.disk import DISK_FULL, is_disk_full
 from pomoscope.errors import PomoscopeError
+from pomoscope.runtime.cache import cache_folder
 
 
 def build_app() -> typer.Typer:
@@ -19,8 +24,13 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    with suppress(RuntimeError):  # an account without a home folder
+        # Matplotlib would otherwise make a settings folder and a font list of its own in the user's home.
+        os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has no Chinese and no minus sign
     try:
         build_app()()
     except (PomoscopeError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {DISK_FULL}." if is_disk_full(error) else f"Error: {error}", err=True)
         sys.exit(1)

@@ -14,11 +14,12 @@ from pomoscope.datasets.categories import describe, name_key
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.description import Meaning
 from pomoscope.datasets.faults import Place
-from pomoscope.datasets.folder import SPLIT_NAMES, read_bytes, read_text
+from pomoscope.datasets.folder import SPLIT_NAMES
 from pomoscope.datasets.outlines import Segmentation, as_rings, as_segmentation, merged, organ_of
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, Rings, Scale, Unit
+from pomoscope.texts import read_bytes, read_text
 
 MAX_BYTES = 1 << 30
 LESION = "lesion"

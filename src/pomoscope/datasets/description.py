@@ -9,15 +9,14 @@ from msgspec import Struct
 
 from pomoscope.datasets.categories import name_key
 from pomoscope.datasets.dataset import Dataset
-from pomoscope.datasets.folder import read_text
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Scale, Unit
+from pomoscope.texts import TextLoader, read_yaml
 
 Format = Literal["yolo", "voc", "coco"]
 Paths = str | list[str]
 DESCRIPTION_FILE = "data.yaml"
 DESCRIPTION_VERSION = 1
-MAX_BYTES = 1 << 20
 CHOICES = ("format", "unit", "missing_labels", "kind", "organ")  # read in any case
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -51,25 +50,17 @@ class Description(Struct):
         return self.names or list(self.classes)
 
 
-class TextLoader(yaml.BaseLoader):
-    """Keeps every value as text, so that a class named `no` or `010` stays what it is."""
-
+class _Loader(TextLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        if len(mapping) < len(node.value):
-            raise yaml.MarkedYAMLError(problem="a key is given twice", problem_mark=node.start_mark)
-        blank = {key.value for key, value in node.value if value.value in ("", "~", "null") and not value.style}
-        kept = {key: value for key, value in mapping.items() if key not in blank}
+        kept = {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
         return kept | {key: kept[key].lower() for key in CHOICES if isinstance(kept.get(key), str)}
 
 
 def read_description(path: Path) -> Description:
-    # Tabs, and spaces pasted from a web page, look right to a person but are not YAML.
-    text = read_text(path, MAX_BYTES).replace("\xa0", " ").expandtabs(2)
     try:
-        found = msgspec.convert(yaml.load(text, TextLoader), Description, strict=False)
-    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not a dataset YAML ({' '.join(str(error).split())}). Correct it.") from error
+        found = msgspec.convert(read_yaml(path, "a dataset YAML", "Correct it", _Loader), Description, strict=False)
+    except msgspec.ValidationError as error:
+        raise PomoscopeError(f"{path}: not a dataset YAML ({error}). Correct it.") from error
     if found.format_version > DESCRIPTION_VERSION:
         raise PomoscopeError(f"{path}: written by a newer Pomoscope. Upgrade to use it.")
     if isinstance(found.names, dict) and set(found.names) != set(range(len(found.names))):

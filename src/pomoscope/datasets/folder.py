@@ -1,6 +1,5 @@
 """The files under a dataset's folder. Nothing that a dataset says can lead out of it."""
 
-import json
 import os
 from collections import defaultdict
 from functools import cached_property
@@ -10,24 +9,9 @@ from pomoscope.datasets.dataset import Split
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.folders import walk
 from pomoscope.media.photos import PHOTO_SUFFIXES
+from pomoscope.texts import read_text
 
 SPLIT_NAMES: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-MAX_LABEL_BYTES = 64 << 20
-
-
-def read_bytes(path: Path, limit: int = MAX_LABEL_BYTES) -> bytes:
-    if path.stat().st_size > limit:
-        raise PomoscopeError(f"{path}: larger than the limit of {limit >> 20} MB. Check that it is the right file.")
-    return path.read_bytes()
-
-
-def read_text(path: Path, limit: int = MAX_LABEL_BYTES) -> str:
-    """UTF-8 or UTF-16. Older encodings are refused: a guess from a few class names garbles them without a word."""
-    content = read_bytes(path, limit)
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        raise PomoscopeError(f"{path}: not UTF-8 text. Open it in a text editor and save it as UTF-8.") from error
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:

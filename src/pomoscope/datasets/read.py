@@ -7,12 +7,13 @@ from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.description import DESCRIPTION_FILE, Description, Format, read_description
 from pomoscope.datasets.details import read_details
 from pomoscope.datasets.faults import Place, raise_on_faults
-from pomoscope.datasets.folder import Folder, absolute, read_text
+from pomoscope.datasets.folder import Folder, absolute
 from pomoscope.datasets.photo_list import PHOTO_LIST, apply_photo_list
 from pomoscope.datasets.reading import Reading
 from pomoscope.datasets.voc import read_voc
 from pomoscope.datasets.yolo import NOT_LABELS, read_yolo
 from pomoscope.errors import PomoscopeError
+from pomoscope.texts import read_text
 
 YAML = (".yaml", ".yml")
 

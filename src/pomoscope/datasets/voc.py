@@ -7,9 +7,10 @@ from xml.parsers import expat
 
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.datasets.faults import Place
-from pomoscope.datasets.folder import SPLIT_NAMES, read_lines, read_text
+from pomoscope.datasets.folder import SPLIT_NAMES, read_lines
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
+from pomoscope.texts import read_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 KIND_FOLDERS = {"annotations", "jpegimages", "images", "labels", "xml", "xmls"}

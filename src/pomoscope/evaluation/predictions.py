@@ -1,7 +1,7 @@
 """What is scored for each photo, from the pipeline that users run or from a COCO results file."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -53,20 +53,29 @@ def at_confidence(ranked: Detections, confidence: float) -> Prediction:
 def predict(
     analyser: "Analyser", samples: Sequence[Sample], alignment: Alignment, progress: Progress | None = None
 ) -> list[Prediction]:
-    def arrays(findings: list[Finding]) -> tuple[Detections, list[float | None]]:
-        kept = [(f, index) for f in findings if (index := alignment.of_finding(f)) is not None]
-        kept.sort(key=lambda pair: -pair[0].confidence)
-        found = _detections([(*finding.box, finding.confidence, index) for finding, index in kept])
-        return found, [finding.area_pct for finding, _ in kept]
+    def arrays(scored: Iterable[tuple[Finding, float]]) -> tuple[Detections, list[float | None]]:
+        kept = [(f, score, index) for f, score in scored if (index := alignment.of_finding(f)) is not None]
+        kept.sort(key=lambda row: -row[1])
+        return _detections([(*f.box, score, index) for f, score, index in kept]), [f.area_pct for f, _, _ in kept]
+
+    def rank(finding: Finding, box_score: float) -> float:
+        """An examiner is as sure of a stray box as of a leaf, so its confidence alone would rank such boxes first."""
+        return (
+            round(finding.confidence * box_score, 4) if analyser.examiner and finding.category else finding.confidence
+        )
 
     def predict_one(sample: Sample) -> Prediction:
         photo = analyser.read(sample.path)
         weakest = min(analyser.confidence, WEAKEST_EXAMINED if analyser.examiner else WEAKEST)
-        ranked, _ = arrays(analyser(photo, weakest))
-        if analyser.examiner or analyser.tile or analyser.card.unit == "lesion":
-            # With tiles or a second stage, the shipped findings are not simply the strongest of the ranked.
-            return Prediction(ranked, *arrays(analyser(photo)))
-        return at_confidence(ranked, analyser.confidence)
+        found = analyser.with_box_scores(photo, weakest)
+        ranked, _ = arrays((finding, rank(finding, box_score)) for finding, box_score in found)
+        if analyser.tile or analyser.card.unit == "lesion":
+            shipped = analyser(photo)  # with tiles, these are not simply the strongest of the ranked
+        elif analyser.examiner:
+            shipped = [finding for finding, box_score in found if box_score >= analyser.confidence]
+        else:
+            return at_confidence(ranked, analyser.confidence)
+        return Prediction(ranked, *arrays((finding, finding.confidence) for finding in shipped))
 
     predictions = []
     with ThreadPoolExecutor(analyser.streams) as pool:

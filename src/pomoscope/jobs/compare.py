@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from pomoscope.card import find_model, graph_path, read_card
@@ -19,6 +18,7 @@ from pomoscope.datasets.check import checked_reading
 from pomoscope.datasets.dataset import Sample
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.reading import Reading
+from pomoscope.disk import owning
 from pomoscope.errors import PomoscopeError, needs_extra
 from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.comparison import Comparison, Entry, Seeds
@@ -33,9 +33,10 @@ from pomoscope.networks.catalogue import find_variant
 from pomoscope.offline import silence_libraries
 from pomoscope.pipeline.analyser import Analyser
 from pomoscope.pipeline.cluster import cluster
+from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.records import Progress
 from pomoscope.report.comparison import write_comparison
-from pomoscope.report.evaluation import REPORT_FILE
+from pomoscope.stored import read_record
 from pomoscope.training.plan import dataset_checksum
 from pomoscope.training.recipe import Recipe, load_recipe
 
@@ -87,7 +88,6 @@ def compare(
     if not archs or seeds < 1:
         raise PomoscopeError("Nothing to compare. Give at least one --arch, and one seed or more.")
     settings = load_recipe(recipe, epochs=epochs, imgsz=imgsz, batch=batch)
-    check_outside(out, dataset)
     silence_libraries()
     with needs_extra("train"):
         import_module("pomoscope.networks.variants")  # now, not after hours on a cluster: it counts the parameters
@@ -95,6 +95,7 @@ def compare(
         find_variant(arch)
     reading, notes = checked_reading(dataset, photo_list=photo_list), list[str]()
     data = reading.dataset()
+    check_outside(out, data.root)
     if not (data.split("train") and data.split("val")):
         raise PomoscopeError(f"{dataset}: needs train and val splits. Make them with `pomoscope data split`.")
     split, samples = scored_split(data, None, notes)
@@ -147,18 +148,10 @@ def _owning(out: Path, terms: Terms) -> Iterator[None]:
     path = out / TERMS_FILE
     if not path.exists() and out.is_dir() and any(not entry.name.startswith(".") for entry in out.iterdir()):
         raise PomoscopeError(f"{out}: holds files but no comparison. Choose a new folder with --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise PomoscopeError(f"{out}: another comparison is running here. Wait, or choose another --out.") from error
-    with lock:
+    with owning(out, "comparison"):
         if not path.exists():
             write_json(path, terms)
-        try:
-            begun = msgspec.json.decode(path.read_bytes(), type=Terms)
-        except msgspec.DecodeError as error:
-            raise PomoscopeError(f"{path}: damaged ({error}). Choose a new folder with --out.") from error
+        begun = read_record(path, Terms, TERMS_VERSION, "a comparison's terms", "Choose a new folder with --out")
         if changed := [name for name in terms.__struct_fields__ if getattr(begun, name) != getattr(terms, name)]:
             raise PomoscopeError(
                 f"{out}: holds a comparison that differs in {' and '.join(changed).replace('_', ' ')}. "

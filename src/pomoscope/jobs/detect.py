@@ -1,6 +1,5 @@
 """`detect`: photos, folders, videos or a camera in, a folder of results out."""
 
-import errno
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -14,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.card import DEFAULT_MODEL
+from pomoscope.disk import writing_to
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.camera import Camera, is_live
 from pomoscope.pipeline.analyser import Analyser, Settings
@@ -54,7 +54,7 @@ def detect(
     model: str | Path | Analyser = DEFAULT_MODEL,
     out: str | Path | None = None,
     pictures: bool = True,
-    gpx: Path | None = None,
+    gpx: str | Path | None = None,
     clock_offset_s: float | None = None,
     seconds: float | None = None,
     scheduler: str | None = None,
@@ -73,6 +73,7 @@ def detect(
     """
     named = [sources] if isinstance(sources, str | Path | int) else list(sources)
     camera = _camera(named, seconds)
+    gpx = Path(gpx).expanduser() if gpx else None
     if isinstance(model, Analyser) and settings:
         raise PomoscopeError(f"An Analyser has its settings already. Give {', '.join(settings)} to it instead.")
     analyser = (
@@ -92,23 +93,18 @@ def detect(
     elif gpx:
         raise PomoscopeError(f"{gpx}: a track places videos and cameras, but there are only photos. Leave it out.")
 
-    try:
-        with ExitStack() as opened:
-            remote = opened.enter_context(cluster(scheduler)) if scheduler else None
-            store = opened.enter_context(Store(folder, run))
-            # One thread more than there are streams, to fill in while another waits for the disk.
-            threads = opened.enter_context(ThreadPoolExecutor(analyser.streams + 1))
-            remove_pictures(folder, store.resume(inputs))
-            job = _Job(analyser, store, pictures, threads, cancel or threading.Event(), progress, on_result)
-            if footage and camera:
-                job.watch(footage, camera, seconds)
-            else:
-                job.files(inputs, footage, remote)
-            return job.report(kept=sum(item.finished for item in inputs))
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise PomoscopeError(f"{folder}: the disk is full. Free some space and run again to continue.") from error
+    with writing_to(folder), ExitStack() as opened:
+        remote = opened.enter_context(cluster(scheduler)) if scheduler else None
+        store = opened.enter_context(Store(folder, run))
+        # One thread more than there are streams, to fill in while another waits for the disk.
+        threads = opened.enter_context(ThreadPoolExecutor(analyser.streams + 1))
+        remove_pictures(folder, store.resume(inputs))
+        job = _Job(analyser, store, pictures, threads, cancel or threading.Event(), progress, on_result)
+        if footage and camera:
+            job.watch(footage, camera, seconds)
+        else:
+            job.files(inputs, footage, remote)
+        return job.report(kept=sum(item.finished for item in inputs))
 
 
 def _camera(sources: list[Source], seconds: float | None) -> Camera | None:

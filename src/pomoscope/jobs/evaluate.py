@@ -19,7 +19,8 @@ from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
 from pomoscope.files import write_json
-from pomoscope.records import Progress
+from pomoscope.pipeline.results import REPORT_FILE
+from pomoscope.records import HEALTHY, Progress
 
 EVALUATION_FILE = "evaluation.json"
 PREDICTIONS_FILE = "predictions.json"
@@ -64,8 +65,14 @@ def evaluate(
         analyser = Analyser(model, confidence=confidence, streams=min(4, usable_cores()))
         alignment = align(data.categories, analyser.card.categories)
         trial.samples, trial.categories = [alignment.relabelled(sample) for sample in samples], alignment.categories
-        trial.scale = data.scale if data.scale and any(c.grade for c in analyser.card.categories) else analyser.scale
+        names_grades = any(category.grade not in (None, HEALTHY) for category in analyser.card.categories)
+        trial.scale = data.scale if data.scale and names_grades else analyser.scale
         notes += alignment.notes
+        if analyser.examiner:
+            notes.append(
+                "The threshold applies to the detector's score. Average precision, the curves and predictions.json "
+                "rank each box by that score times the examiner's confidence."
+            )
         if analyser.card.unit != data.unit:
             notes.append(
                 f"The model boxes each {analyser.card.unit}, but the dataset says that it boxes each {data.unit}."
@@ -95,7 +102,7 @@ def evaluate(
         trial.predictions = predict(analyser, samples, alignment, progress)
     evaluation = summarise(trial, subject, notes)
     if out is not None:
-        from pomoscope.report.evaluation import REPORT_FILE, write_evaluation
+        from pomoscope.report.evaluation import write_evaluation
 
         out = Path(out)
         evaluation.report = str(out / REPORT_FILE)

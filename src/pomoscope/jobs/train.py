@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from pomoscope.card import CARD_FILE, Card, Stage, find_model, graph_path, read_card, weights_path, write_card
 from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.folder import check_outside
+from pomoscope.disk import owning, remove_partial_files
 from pomoscope.errors import PomoscopeError, needs_extra
 from pomoscope.offline import silence_libraries
 from pomoscope.training.plan import Plan, StagePlan, Start, claim_folder, dataset_checksum
@@ -128,8 +129,7 @@ def _trainable(dataset: str | Path | Dataset, out: Path) -> Dataset:
         from pomoscope.datasets.check import check_dataset
 
         dataset = check_dataset(Path(dataset))
-    if out.resolve().is_relative_to(dataset.root.resolve()):
-        raise PomoscopeError(f"{out}: lies inside the dataset, which is never written to. Choose another --out.")
+    check_outside(out, dataset.root)
     for split in ("train", "val"):
         if not any(sample.labels for sample in dataset.split(split)):
             raise PomoscopeError(
@@ -144,13 +144,7 @@ def _owning(out: Path, plan: Plan) -> Iterator[None]:
     if any(os.environ.get(rank, "0") != "0" for rank in ("RANK", "SLURM_PROCID", "NODE_RANK")):
         yield
         return
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout as error:
-        raise PomoscopeError(f"{out}: another run is training here. Wait for it, or choose another --out.") from error
-    with lock:
+    with owning(out, "run"):
         claim_folder(out, plan)
-        for leftover in out.rglob(".partial-*"):
-            leftover.unlink()
+        remove_partial_files(out / "model")
         yield

@@ -11,13 +11,14 @@ from pomoscope.records import UNKNOWN, Category, Finding, Rings
 
 
 def draft_label(finding: Finding, categories: list[Category]) -> Label:
-    """A finding that the model could not name gets the class `unknown`, which is added to `categories` if need be.
+    """A finding that the model could not name gets its organ's class, which is added to `categories` if need be.
 
+    Left uncorrected, that teaches no disease, whereas `other_plant` would teach that a small apple leaf is none.
     The measured area is left out: a dataset's `area_pct` is scored as the truth.
     """
-    name = finding.category or next((own.name for own in categories if own.disease == UNKNOWN), UNKNOWN)
+    name = finding.category or finding.organ or UNKNOWN
     if all(own.name != name for own in categories):
-        categories.append(Category(name, disease=UNKNOWN))
+        categories.append(Category(name, finding.organ, None if finding.organ else UNKNOWN))
     second = (finding.organ, finding.second_disease) if finding.second_disease else None
     return Label(
         category=[own.name for own in categories].index(name),

@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.frames import Frame
 from pomoscope.media.hdr import Transfer
-from pomoscope.media.photos import Photo, open_file
+from pomoscope.media.photos import open_file
 
 # Playlists, whatever their ending, would have FFmpeg open other files and addresses.
 CONTAINERS_ONLY = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg", "protocol_whitelist": "none"}
@@ -119,14 +119,6 @@ class Video:
 
     def _damaged(self, cause: str) -> PomoscopeError:
         return PomoscopeError(f"{self.name}: {cause}. Copy it from the camera again, or save it as MP4.")
-
-
-def read_frame(path: Path, index: int, longest: int | None = None) -> Photo:
-    """One upright frame. All before it are decoded too, since frames need not be evenly spaced."""
-    with Video(path) as video:
-        for frame in video.frames(index):
-            return frame.photo(longest)
-    raise PomoscopeError(f"{path}: has no frame {index}. Run detect on it again if it has changed.")
 
 
 def _start(tags: dict[str, str], duration_s: float) -> datetime | None:

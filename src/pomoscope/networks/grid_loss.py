@@ -11,8 +11,7 @@ from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox
 
 from pomoscope.networks.network import LossGains, Targets, summed
-
-STRIDES = (8, 16, 32)
+from pomoscope.runtime.detector import STRIDES
 
 
 def grid_loss(logits: Tensor, boxes: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:

@@ -9,9 +9,10 @@ from ultralytics.nn.tasks import parse_model
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
 
-from pomoscope.networks.grid_loss import STRIDES, grid_loss
+from pomoscope.networks.grid_loss import grid_loss
 from pomoscope.networks.network import LossGains, Network, Targets
 from pomoscope.networks.triplet import PlaneConv
+from pomoscope.runtime.detector import STRIDES
 
 
 def stock_config(file: str, scale: str, classes: int) -> dict[str, Any]:

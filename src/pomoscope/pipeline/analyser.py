@@ -92,6 +92,12 @@ class Analyser:
 
     def __call__(self, picture: np.ndarray | Photo | Path | str, confidence: float | None = None) -> list[Finding]:
         """The findings, largest first, in pixels of the full-size picture. An array is H×W×3, RGB, uint8."""
+        return [finding for finding, _ in self.with_box_scores(picture, confidence)]
+
+    def with_box_scores(
+        self, picture: np.ndarray | Photo | Path | str, confidence: float | None = None
+    ) -> list[tuple[Finding, float]]:
+        """Each finding with the detector's score for its box. A finding that an examiner named has the examiner's."""
         photo = self._photo(picture)
         pixels = photo.pixels
         scale_xy = photo.width / pixels.shape[1], photo.height / pixels.shape[0]
@@ -109,7 +115,7 @@ class Analyser:
             findings = self._named(found)
         for finding in findings:
             _to_full_size(finding, scale_xy)
-        return sorted(findings, key=lambda f: (f.box[0] - f.box[2]) * (f.box[3] - f.box[1]))
+        return sorted(zip(findings, found.scores.tolist(), strict=True), key=lambda pair: -_area(pair[0]))
 
     def read(self, source: Path | bytes, *, name: str | None = None) -> Photo:
         """Decode a photo no larger than this model has use for."""
@@ -146,7 +152,8 @@ class Analyser:
         findings = []
         for box, score, index in zip(found.boxes.tolist(), found.scores.tolist(), found.categories, strict=True):
             category = self.card.detector.categories[index]
-            disease = category.disease or category.name
+            # A class such as `leaf` says nothing about disease.
+            disease = category.disease or (UNKNOWN if category.organ else category.name)
             grade = HEALTHY if disease == HEALTHY else category.grade
             findings.append(
                 Finding(
@@ -165,6 +172,11 @@ def _checked(confidence: float) -> float:
     if not 0 <= confidence <= 1:
         raise PomoscopeError(f"A confidence of {confidence} is out of range. Give a number from 0 to 1.")
     return float(confidence)
+
+
+def _area(finding: Finding) -> float:
+    x0, y0, x1, y1 = finding.box
+    return (x1 - x0) * (y1 - y0)
 
 
 def _grade(finding: Finding, scale: Scale) -> None:

@@ -3,7 +3,6 @@
 A line is a person's whole version of one photo or best frame, and the last line for it counts.
 """
 
-import errno
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -15,9 +14,11 @@ from filelock import FileLock
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pomoscope.disk import writing_to
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.results import read_json_lines, read_results
+from pomoscope.pipeline.results import plain_line, read_json_lines, read_results
 from pomoscope.records import Finding, Result
+from pomoscope.stored import UNDECODABLE, decode_record
 
 CORRECTIONS_FILE = "corrections.jsonl"
 CORRECTIONS_VERSION = 1
@@ -59,9 +60,9 @@ def corrected(result: Result, corrections: Corrections) -> Result | None:
     return replace(result, findings=line.findings) if line and line.findings is not None else None
 
 
-def read_reviewed(folder: Path) -> Iterator[Result]:
+def read_reviewed(folder: str | Path) -> Iterator[Result]:
     """As `read_results`, with the person's version wherever there is one."""
-    corrections = read_corrections(folder)
+    corrections = read_corrections(Path(folder).expanduser())
     return (corrected(result, corrections) or result for result in read_results(folder))
 
 
@@ -90,29 +91,16 @@ def save_correction(
         findings=findings,
     )
     path = folder / CORRECTIONS_FILE
-    try:
-        with FileLock(folder / ".corrections.lock"), path.open("ab+") as file:
-            _mend(file, path)
-            file.write(msgspec.json.encode(correction) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise PomoscopeError(f"{path}: the disk is full, so this was not saved. Free some space.") from error
+    with writing_to(path), FileLock(folder / ".corrections.lock"), path.open("ab+") as file:
+        _mend(file, path)
+        file.write(msgspec.json.encode(correction) + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
     return correction
 
 
-class _Versioned(Struct):
-    format_version: int = CORRECTIONS_VERSION
-
-
 def _decode(line: bytes, path: Path) -> Correction:
-    if b"\r" in line.rstrip():  # the whole file would pass for one line that was cut off
-        raise PomoscopeError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line endings.")
-    if (version := msgspec.json.decode(line, type=_Versioned).format_version) > CORRECTIONS_VERSION:
-        raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {version}). Upgrade to read it.")
-    return msgspec.json.decode(line, type=Correction)
+    return decode_record(line, Correction, CORRECTIONS_VERSION, path)
 
 
 def _tracks(result: Result) -> list[int]:
@@ -128,8 +116,8 @@ def _mend(file: IO[bytes], path: Path) -> None:
     file.seek(0)
     last = next(line for line in file if not line.endswith(b"\n"))
     try:
-        _decode(last, path)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        _decode(plain_line(last, path), path)
+    except UNDECODABLE:
         file.truncate(end - len(last))
     else:
         file.write(b"\n")

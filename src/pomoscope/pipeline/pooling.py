@@ -19,6 +19,7 @@ LOST_AFTER_FRAMES = 3
 # What shows for less than this, or in a single frame, is a flicker of the detector and not a leaf.
 MIN_SEEN_S = 0.12
 TIME_LAPSE_GAP_S = 0.25  # with frames this far apart, one may be all that a leaf gets
+NEARER = 1.25  # a view this many times as large, by side, is a better one
 
 
 def is_lost(seconds_missing: float, frames_missing: int) -> bool:
@@ -35,7 +36,7 @@ class _Evidence(Generic[Extra]):
     """What the frames that agree on a verdict say. Its size does not grow with their number."""
 
     def __init__(self) -> None:
-        self.weight = self.confidence = 0.0
+        self.weight = self.confidence = self.largest_side = 0.0
         self.areas: dict[float, float] = defaultdict(float)
         self.seconds: dict[str | None, float] = defaultdict(float)
         self.grades: dict[tuple[str | None, str | None], float] = defaultdict(float)
@@ -46,7 +47,9 @@ class _Evidence(Generic[Extra]):
         x0, y0, x1, y1 = finding.box
         # Near views show most, the frame's edge may hide lesions, and `unknown` is often only a poor view.
         weight = 0.5 if finding.disease == UNKNOWN else max(finding.confidence, 0.01)
-        weight *= (0.2 if touches_edge(finding, frame) else 1) * math.sqrt(1 + abs((x1 - x0) * (y1 - y0)))
+        side = math.sqrt(1 + abs((x1 - x0) * (y1 - y0)))
+        weight *= (0.2 if touches_edge(finding, frame) else 1) * side
+        self.largest_side = max(self.largest_side, side)
         self.weight += weight
         self.confidence += weight * finding.confidence
         self.seconds[finding.second_disease] += weight
@@ -79,6 +82,13 @@ class _Track(Generic[Extra]):
         self.frames = self.last_count = 0
         self.last_s = 0.0
         self.from_start = False
+
+    def verdict(self) -> _Evidence[Extra]:
+        """However long a leaf was too far off to judge, that does not outvote the nearer views that named it."""
+        named = [evidence for (_, disease), evidence in self.verdicts.items() if disease != UNKNOWN]
+        nearest = max((evidence.largest_side for evidence in named), default=0)
+        voting = [each for each in self.verdicts.values() if each in named or each.largest_side * NEARER > nearest]
+        return max(voting, key=lambda evidence: evidence.weight)
 
 
 class Pool(Generic[Extra]):
@@ -127,7 +137,7 @@ class Pool(Generic[Extra]):
             frames = track.frames * (2 if track.from_start or track.last_count == self._count else 1)
             lasting = frames > 1 and frames * usual_gap_s >= MIN_SEEN_S
             if lasting or usual_gap_s >= TIME_LAPSE_GAP_S or 2 * track.frames > self._count:
-                evidence = max(track.verdicts.values(), key=lambda evidence: evidence.weight)
+                evidence = track.verdict()
                 frame, _, extra = evidence.best
                 result, _ = self._ready.setdefault(frame.frame, (replace(frame, findings=[]), extra))
                 result.findings.append(evidence.pooled(self._scale))

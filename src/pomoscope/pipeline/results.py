@@ -1,5 +1,6 @@
 """Reading a folder of results. Surveys, reports and exports all read through `read_results`."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -9,6 +10,7 @@ import msgspec
 from pomoscope.errors import PomoscopeError
 from pomoscope.pipeline.pooling import Pool
 from pomoscope.records import RESULTS_VERSION, Result, Run
+from pomoscope.stored import UNDECODABLE, read_record
 
 RUN_FILE = "run.json"
 RESULTS_FILE = "results.jsonl"
@@ -24,20 +26,14 @@ def is_results_folder(folder: Path) -> bool:
 
 
 def read_run(folder: Path) -> Run:
-    path = folder / RUN_FILE
-    try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict)
-        if isinstance(version := fields.get("format_version"), int) and version > RESULTS_VERSION:
-            raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {version}). Upgrade to read it.")
-        return msgspec.convert(fields, Run)
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise PomoscopeError(f"{folder}: holds no {RUN_FILE}. Give a folder that `pomoscope detect` wrote.") from error
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not the record of a run ({error}). Restore it, or detect again.") from error
+    if not (path := folder / RUN_FILE).is_file():
+        raise PomoscopeError(f"{folder}: holds no {RUN_FILE}. Give a folder that `pomoscope detect` wrote.")
+    return read_record(path, Run, RESULTS_VERSION, "the record of a run", "Restore it, or detect again")
 
 
-def read_results(folder: Path) -> Iterator[Result]:
+def read_results(folder: str | Path) -> Iterator[Result]:
     """What the model found, with every organ once: each photo and error, and of a video each track's best frame."""
+    folder = Path(folder).expanduser()
     scale = read_run(folder).scale
     pools: dict[str, Pool[None]] = {}
     for line in read_lines(folder):
@@ -66,10 +62,17 @@ def read_json_lines(path: Path, decode: Callable[[bytes], Record], kind: str, re
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    yield decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                    yield decode(plain_line(line, path))
+            except UNDECODABLE as error:
                 if line.endswith(b"\n"):
                     raise PomoscopeError(
                         f"{path}, line {number}: not {kind} ({error}). Delete the line and {remedy}."
                     ) from error
                 return
+
+
+def plain_line(line: bytes, path: Path) -> bytes:
+    """A line without what a text editor may have put in front of it."""
+    if b"\r" in line.rstrip():  # the whole file would pass for one line that was cut off, and be dropped
+        raise PomoscopeError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line endings.")
+    return line.removeprefix(BOM_UTF8)

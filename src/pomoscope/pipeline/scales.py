@@ -1,28 +1,16 @@
 """Grade scales that turn a diseased area into a grade. Users can write their own as YAML."""
 
-import json
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, UNKNOWN, Grade, Scale
+from pomoscope.texts import read_yaml
 
 DEFAULT_SCALE = "four-grade"
 BUILT_IN = Path(__file__).parent / "area_scales"
-MAX_BYTES = 1 << 16
 SHAPE = "Give a list `grades`, each with `name`, `score` and `up_to_pct`"
-
-
-class _Loader(yaml.BaseLoader):
-    """Every value stays text, so that a grade may be called "no" or "01"."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict:
-        if len(mapping := super().construct_mapping(node, deep)) < len(node.value):  # as after a forgotten dash
-            raise ValueError(f"a field is given twice from line {node.start_mark.line + 1}")
-        return mapping
 
 
 def scale_names() -> list[str]:
@@ -38,21 +26,16 @@ def load_scale(scale: str | Path | Scale = DEFAULT_SCALE) -> Scale:
     )
     if not path.is_file():
         raise PomoscopeError(f"{scale}: no such scale. Give a YAML file, or one of: {', '.join(scale_names())}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise PomoscopeError(f"{path}: too large for a scale (the limit is 64 KiB). Check that it is the right file.")
+    content = read_yaml(path, "a scale", SHAPE)
     try:
-        content = path.read_bytes()
-        text = content.decode(json.detect_encoding(content)).expandtabs(2).replace("\xa0", " ")
-        fields = _fields(yaml.load(text, _Loader), {"name", "source", "kind", "grades"})
+        fields = _fields(content, {"name", "source", "kind", "grades"})
         grades = tuple(_grade(entry) for entry in fields["grades"])
         _check(grades)
         name, source = fields.get("name", "").strip() or path.stem, fields.get("source", "").strip()
-    except UnicodeDecodeError as error:
-        raise PomoscopeError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
     except KeyError as error:
         raise PomoscopeError(f"{path}: {error} is missing. {SHAPE}.") from error
-    except (yaml.YAMLError, ValueError, AttributeError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not a scale ({' '.join(str(error).split())}). {SHAPE}.") from error
+    except (ValueError, AttributeError) as error:
+        raise PomoscopeError(f"{path}: not a scale ({error}). {SHAPE}.") from error
     return Scale(name, "area", grades, source)
 
 
@@ -71,7 +54,7 @@ def _fields(entry: Any, known: set[str]) -> dict[str, Any]:
     fields = {key.strip().lower().replace(" ", "_").replace("-", "_"): value for key, value in entry.items()}
     if unknown := fields.keys() - known:
         raise ValueError(f"`{min(unknown)}` is not a field; write decimals with a point")
-    return fields
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _grade(entry: Any) -> Grade:

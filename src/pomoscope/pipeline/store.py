@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 from msgspec import Struct
 
+from pomoscope.disk import owning
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import replacing, write_json
 from pomoscope.pipeline.results import (
@@ -48,12 +48,8 @@ class Store:
         self._names: set[str] = set()
         self._synced = time.monotonic()
         _check(folder, run)  # before the lock, so that a refused folder is left as it was
-        folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as opened:
-            try:
-                opened.enter_context(FileLock(folder / ".lock", blocking=False))
-            except Timeout as error:
-                raise PomoscopeError(f"{folder}: another run is using it. Wait, or give another --out.") from error
+            opened.enter_context(owning(folder, "run"))
             if not _check(folder, run):
                 write_json(folder / RUN_FILE, run)
             self._file = self._path.open("ab", buffering=0)

@@ -12,8 +12,9 @@ from pomoscope.evaluation.curves import curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.summary import Trial
 from pomoscope.files import replacing
+from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.evaluation import REPORT_FILE, draw_estimates, draw_histories, read_history, rounded
+from pomoscope.report.evaluation import draw_estimates, draw_histories, read_history, rounded
 from pomoscope.report.figures import Figures, jpeg_uri, line_style, side_by_side
 from pomoscope.report.html import number, write_html
 

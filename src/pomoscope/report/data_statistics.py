@@ -7,6 +7,7 @@ from matplotlib.collections import PolyCollection
 
 from pomoscope.datasets.counts import SIZES, Counts
 from pomoscope.datasets.dataset import Dataset
+from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.figures import Figures, name_rows, rows_height
 from pomoscope.report.html import write_html
@@ -33,7 +34,7 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
     figures = Figures(out)
     if counts.labels:
         _draw(figures, dataset, counts)
-    path = out / "report.html"
+    path = out / REPORT_FILE
     write_html(
         path, "statistics.html", name=dataset.root.name, counts=counts, header=header, rows=rows, figures=figures.shown
     )

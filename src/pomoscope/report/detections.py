@@ -1,16 +1,15 @@
 """findings.csv and report.html, made from a folder's saved results in one pass."""
 
 import heapq
-import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from msgspec import Struct, field
-from PIL import Image
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.pipeline.corrections import CORRECTIONS_FILE, read_reviewed
@@ -141,11 +140,9 @@ def _card(folder: Path, result: Result) -> dict[str, object] | None:
         pixels = read_photo(path, THUMBNAIL).pixels
     except PomoscopeError:  # pictures are optional
         return None
-    jpeg = io.BytesIO()
-    Image.fromarray(fit(pixels, THUMBNAIL)).save(jpeg, "JPEG", quality=75)
     return {
         "result": result,
-        "image": data_uri(jpeg.getvalue(), "image/jpeg"),
+        "image": data_uri(to_jpeg(fit(pixels, THUMBNAIL), 75), "image/jpeg"),
         "link": _link(folder, path),
         "labels": Counter((finding.disease, label(finding)) for finding in result.findings),
     }

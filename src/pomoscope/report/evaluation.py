@@ -13,13 +13,12 @@ from pomoscope.evaluation.curves import CONFIDENCES, curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.scores import FIGURES
 from pomoscope.evaluation.summary import Evaluation, Trial
+from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.figures import Figures, jpeg_uri, line_style, name_rows, rows_height, short, side_by_side
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
 from pomoscope.report.training import History
-
-REPORT_FILE = "report.html"
 
 
 def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path | None = None) -> None:

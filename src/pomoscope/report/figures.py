@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
@@ -15,6 +14,7 @@ from msgspec import Struct
 
 from pomoscope.datasets.dataset import Sample
 from pomoscope.files import replacing
+from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.records import Category, Finding, Result
@@ -109,5 +109,4 @@ def _finding(category: Category, box: Any, score: str) -> Finding:
 
 
 def jpeg_uri(pixels: np.ndarray) -> str:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])
-    return data_uri(jpeg.tobytes(), "image/jpeg")
+    return data_uri(to_jpeg(pixels, 80), "image/jpeg")

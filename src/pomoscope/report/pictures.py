@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from pomoscope.media.frames import VIDEO_SUFFIXES
+from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import ring_points
 from pomoscope.media.photos import PHOTO_SUFFIXES
 from pomoscope.media.resizing import fit
@@ -56,10 +57,7 @@ def remove_pictures(folder: Path, results: Iterable[Result]) -> None:
 
 def picture(pixels: np.ndarray, result: Result) -> bytes:
     """The annotated picture as a JPEG."""
-    drawn = annotate(pixels, result)
-    return cv2.imencode(".jpg", cv2.cvtColor(drawn, cv2.COLOR_RGB2BGR, dst=drawn), [cv2.IMWRITE_JPEG_QUALITY, 85])[
-        1
-    ].tobytes()
+    return to_jpeg(annotate(pixels, result), 85)
 
 
 def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:

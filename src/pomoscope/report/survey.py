@@ -92,7 +92,7 @@ def write_report(path: Path, survey: Survey, *, title: str, notice: str, coordin
         sections=sections,
         latest=sorted((pair for s in sections for pair in s.latest), key=lambda pair: -_headline(pair[0].row)),
         more_found=found[MOST_SECTIONS:],
-        not_found=sorted({(organ, disease) for _, organ, disease in groups} - {key[1:] for key in found}),
+        not_found=sorted({(row.organ, row.disease) for row in rows if row.units != 0} - {key[1:] for key in found}),
         blocks=len({row.block for row in rows}),
         dates=sorted({row.date for row in rows if row.date}),
         totals=totals,

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import move_rings, ring_points
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
@@ -45,5 +46,4 @@ def close_up(case: Case) -> str | None:
         rings = move_rings(case.finding.lesions, (zoom * enlarged,) * 2, (-left * enlarged, -top * enlarged))
         outlined = cv2.polylines(crop.copy(), ring_points(rings), True, rgb(LESION), 1, cv2.LINE_AA)
         crop = cv2.addWeighted(crop, 0.55, outlined, 0.45, 0)  # faint, so that fine mottling stays visible
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])[1]
-    return data_uri(jpeg.tobytes(), "image/jpeg")
+    return data_uri(to_jpeg(crop, 82), "image/jpeg")

@@ -10,7 +10,6 @@ import posixpath
 import secrets
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
@@ -18,6 +17,7 @@ from pomoscope.files import write_json
 from pomoscope.pipeline.corrections import Corrections, correction_of, read_corrections
 from pomoscope.pipeline.results import read_results
 from pomoscope.records import Result
+from pomoscope.stored import read_record
 from pomoscope.surveys.folders import guess_names
 
 AUDIT_FILE = "audit.json"
@@ -57,13 +57,7 @@ def read_audit(folder: Path) -> Audit | None:
     path = folder / AUDIT_FILE
     if not path.exists():
         return None
-    try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict)
-        if isinstance(version := fields.get("format_version"), int) and version > AUDIT_VERSION:
-            raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {version}). Upgrade to read it.")
-        return msgspec.convert(fields, Audit)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not an audit ({error}). Restore it, or delete it and draw again.") from error
+    return read_record(path, Audit, AUDIT_VERSION, "an audit", "Restore it, or delete it and draw again")
 
 
 def draw_audit(folder: str | Path, size: int | None = None, *, seed: int | None = None) -> AuditProgress:

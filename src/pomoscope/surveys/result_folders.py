@@ -92,8 +92,9 @@ class ResultReader:
 
 
 def _method(run: Run) -> Method:
-    known = [category for category in run.categories if category.disease != UNKNOWN]
-    organs = {category.organ for category in known if category.organ}
+    plants = [category for category in run.categories if category.disease != UNKNOWN]
+    organs = {category.organ for category in plants if category.organ}
+    known = [category for category in plants if category.disease or not category.organ]  # `leaf` is no disease
     # Without a class for healthy organs, every organ found is diseased, and their share would always be 100%.
     finds_healthy = not known or any((category.disease or category.name) == HEALTHY for category in known)
     method = Method(run.model, run.unit if finds_healthy else "lesion", run.scale, set(), is_model=True)

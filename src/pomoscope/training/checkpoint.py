@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import replacing
+from pomoscope.stored import UNDECODABLE, decode_record
 
 CHECKPOINT_VERSION = 1
 
@@ -49,14 +50,12 @@ def load_checkpoint(path: Path, networks: dict[str, nn.Module], optimiser: torch
     states: dict[str, dict[str, Tensor]] = {}
     try:
         with safe_open(path, "pt") as stored:
-            position = msgspec.json.decode(stored.metadata()["position"], type=Position)
+            position = decode_record((stored.metadata() or {})["position"].encode(), Position, CHECKPOINT_VERSION, path)
             for key in stored.keys():  # noqa: SIM118 - not a dict
                 owner, _, name = key.partition("/")
                 states.setdefault(owner, {})[name] = stored.get_tensor(key)
-    except SafetensorError as error:
+    except (SafetensorError, KeyError, *UNDECODABLE) as error:
         raise PomoscopeError(f"{path}: damaged ({error}). Delete it to train this stage from the start.") from error
-    if position.format_version > CHECKPOINT_VERSION:
-        raise PomoscopeError(f"{path}: written by a newer Pomoscope. Upgrade to continue this run.")
     for role, network in networks.items():
         network.load_state_dict(states.pop(role))
     # The fused optimiser walks raw memory, so its moments must be laid out as their parameters are.

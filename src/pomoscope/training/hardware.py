@@ -1,6 +1,7 @@
 """Choosing and preparing what training runs on."""
 
 import ctypes
+import logging
 import os
 import platform
 from typing import Literal
@@ -27,6 +28,9 @@ def make_fabric(hardware: Hardware) -> Fabric:
     accelerator = usable[0] if hardware.accelerator == "auto" else hardware.accelerator
     if accelerator not in usable:
         raise PomoscopeError(f"{accelerator}: no such device here. Choose from: {', '.join(usable)}.")
+    # It announces the precision each time, which the card records anyway.
+    for package in ("fabric", "pytorch"):  # whichever was imported last logs for both
+        logging.getLogger(f"lightning.{package}.utilities.rank_zero").setLevel(logging.WARNING)
     strategy = "auto"
     if hardware.devices * hardware.nodes > 1:
         # Under torchrun or SLURM the processes exist already. Otherwise spawn them: rerunning a caller's script,

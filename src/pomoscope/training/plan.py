@@ -11,6 +11,7 @@ from pomoscope.datasets.dataset import Dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import write_json
 from pomoscope.records import Category
+from pomoscope.stored import read_record
 from pomoscope.training.recipe import Recipe
 
 PLAN_VERSION = 1
@@ -57,10 +58,7 @@ def claim_folder(out: Path, plan: Plan) -> None:
             raise PomoscopeError(f"{out}: holds files but no training run. Choose a new folder with --out.")
         write_json(path, plan)
         return
-    try:
-        begun = msgspec.json.decode(path.read_bytes(), type=Plan)
-    except msgspec.DecodeError as error:
-        raise PomoscopeError(f"{path}: damaged ({error}). Choose a new folder with --out.") from error
+    begun = read_record(path, Plan, PLAN_VERSION, "the plan of a run", "Choose a new folder with --out")
     if changed := _differences(msgspec.to_builtins(begun), msgspec.to_builtins(plan)):
         raise PomoscopeError(
             f"{out}: holds a run that differs in {', '.join(changed)}. "

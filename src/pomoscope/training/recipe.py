@@ -1,5 +1,6 @@
 """Everything that decides a training run, and the named presets."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,9 +8,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.texts import read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
-MAX_RECIPE_BYTES = 100_000
+SHAPE = "Write one `name: value` to a line"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -70,7 +72,6 @@ def load_recipe(recipe: str | Path | Recipe, **changes: Any) -> Recipe:
         values = _read(base) | values
     values |= {name: value for name, value in changes.items() if value is not None}
     try:
-        # Not strict, because YAML reads 5e-5 as text.
         return msgspec.convert(values, Recipe, strict=False)
     except msgspec.ValidationError as error:
         raise PomoscopeError(f"Recipe {recipe}: {error}. docs/training.md lists the settings.") from error
@@ -80,10 +81,21 @@ def _read(recipe: str | Path) -> dict[str, Any]:
     path = PRESETS / f"{recipe}.yaml" if recipe in preset_names() else Path(recipe)
     if not path.is_file():
         raise PomoscopeError(f"{recipe}: no such recipe. Give a YAML file or one of: {', '.join(preset_names())}.")
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise PomoscopeError(f"{path}: over {MAX_RECIPE_BYTES:,} bytes, so not a recipe. Give a short YAML file.")
-    try:
-        values = msgspec.yaml.decode(path.read_bytes(), type=dict[str, Any] | None)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not a recipe ({error}). Write one `name: value` to a line.") from error
-    return {name.lower(): value for name, value in (values or {}).items()}
+    lines = read_yaml(path, "a recipe", SHAPE) or {}
+    if not isinstance(lines, dict) or not all(isinstance(text, str | None) for text in lines.values()):
+        raise PomoscopeError(f"{path}: not a recipe. {SHAPE}.")
+    values = {re.sub(r"[\s-]+", "_", name.strip().lower()): _value(text) for name, text in lines.items()}
+    if len(values) < len(lines):
+        raise PomoscopeError(f"{path}: a setting is given twice, in different spellings. Keep one.")
+    return values
+
+
+def _value(written: str | None) -> int | float | str | None:
+    """A number with a decimal point or comma, or a word in lower case."""
+    text = ("none" if written is None else written).strip().lower()
+    if re.fullmatch(r"\+?\d{1,18}", text):
+        return int(text)
+    is_unclear = re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)  # one or a thousand: left as text, it is refused
+    if re.fullmatch(r"\+?(\d{1,30}([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", text) and not is_unclear:
+        return float(text.replace(",", "."))
+    return None if text in ("none", "null") else text

@@ -103,12 +103,12 @@ def _fit(
             write_history(out, stage, position.history, curves=position.finished)
         on_step(Step(stage, position.step, total, None if position.sums else position.history[-1]))
 
+    if loop.position.finished and fabric.is_global_zero:  # a kill may have come between the checkpoint and its table
+        write_history(out, stage, loop.position.history, curves=True)
     loop.run(report)
     if not fabric.is_global_zero:
         return None
     position, recipe = loop.position, settings.recipe
-    if not (out / f"{stage}-curves.png").exists():  # killed between the last checkpoint and its curves
-        write_history(out, stage, position.history, curves=True)
     kept = position.best_epoch if recipe.keep == "best" else len(position.history)
     used = {
         "arch": settings.arch,

@@ -1,6 +1,5 @@
 """Putting the routes, the static page and the guard together."""
 
-import errno
 import mimetypes
 import os
 from pathlib import Path
@@ -13,6 +12,7 @@ from starlette.responses import FileResponse, JSONResponse
 from starlette.staticfiles import StaticFiles
 
 from pomoscope import __version__
+from pomoscope.disk import is_disk_full
 from pomoscope.errors import PomoscopeError
 from pomoscope.web.access import Access, Guard
 from pomoscope.web.desk import Desk
@@ -56,7 +56,8 @@ async def _explain(request: Request, error: Exception) -> JSONResponse:
     status, detail = 400, str(error)
     if isinstance(error, RequestValidationError):
         status, detail = 422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+    elif is_disk_full(error.__cause__ or error):
+        status, detail = 507, "The disk is full. Free some space and try again."
     elif isinstance(error, OSError):
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        status, detail = (507, "The disk is full. Free some space and try again.") if full else (500, detail)
+        status = 500
     return JSONResponse({"detail": detail.replace(f"{request.app.state.desk.workspace.folder}{os.sep}", "")}, status)

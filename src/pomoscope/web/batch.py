@@ -4,14 +4,13 @@ import threading
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 from fastapi import HTTPException
 from msgspec import Struct
 
-from pomoscope.errors import PomoscopeError
 from pomoscope.files import write_json
 from pomoscope.media.folders import walk
 from pomoscope.pipeline.results import is_results_folder
+from pomoscope.stored import read_record
 from pomoscope.web.uploads import keep, safe_part
 
 BATCH_FILE = "batch.json"
@@ -95,11 +94,5 @@ class Batch:
 
 
 def read_batch(folder: Path) -> Batch:
-    path = folder / BATCH_FILE
-    try:
-        record = msgspec.json.decode(path.read_bytes(), type=BatchRecord)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PomoscopeError(f"{path}: not a batch ({error}). Restore it, or drop its photos again.") from error
-    if record.format_version > BATCH_VERSION:
-        raise PomoscopeError(f"{path}: written by a newer Pomoscope (format {record.format_version}). Upgrade.")
-    return Batch(folder, record)
+    remedy = "Restore it, or drop its photos again"
+    return Batch(folder, read_record(folder / BATCH_FILE, BatchRecord, BATCH_VERSION, "a batch", remedy))

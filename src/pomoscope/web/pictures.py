@@ -1,14 +1,11 @@
 """Photos and frames as the page shows them: upright JPEGs without metadata, whatever format they came in."""
 
-import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-from PIL import Image
-
 from pomoscope.files import replacing
+from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.pipeline.originals import find_original, read_originals
@@ -19,6 +16,7 @@ from pomoscope.web.batch import Batch
 Size = Literal["thumbnail", "screen", "zoom"]
 # The least long side. Photos shrink by whole factors, so a picture can be up to twice as long.
 LONGEST: dict[Size, int] = {"thumbnail": 480, "screen": 1400, "zoom": 4000}
+QUALITY = 88
 
 
 def shown(batch: Batch, result: Result, size: Size) -> bytes:
@@ -28,8 +26,8 @@ def shown(batch: Batch, result: Result, size: Size) -> bytes:
     path = find_original(result, batch.photos) if result.frame is None else _cached(batch, result, "still")
     pixels = read_photo(path, LONGEST[size], name=result.source).pixels
     if size != "thumbnail":
-        return _jpeg(pixels)
-    return _save(thumbnail, _jpeg(fit(pixels, min(LONGEST[size], max(pixels.shape[:2])))))
+        return to_jpeg(pixels, QUALITY)
+    return _save(thumbnail, to_jpeg(fit(pixels, min(LONGEST[size], max(pixels.shape[:2]))), QUALITY))
 
 
 def lacks_still(batch: Batch, result: Result) -> bool:
@@ -40,17 +38,11 @@ def save_stills(batch: Batch, results: Iterable[Result]) -> None:
     """Keep the best frames of videos, which could otherwise be reached only by decoding all before them."""
     missing = [result for result in results if lacks_still(batch, result)]
     for result, frame in read_originals(missing, batch.photos):
-        _save(_cached(batch, result, "still"), _jpeg(frame.pixels))
+        _save(_cached(batch, result, "still"), to_jpeg(frame.pixels, QUALITY))
 
 
 def _cached(batch: Batch, result: Result, kind: str) -> Path:
     return batch.cache / f"{kind}-{fingerprint_of(f'{result.fingerprint}/{result.frame}'.encode())}.jpg"
-
-
-def _jpeg(pixels: np.ndarray) -> bytes:
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "JPEG", quality=88)
-    return content.getvalue()
 
 
 def _save(path: Path, content: bytes) -> bytes:

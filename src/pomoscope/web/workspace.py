@@ -3,12 +3,13 @@
 import logging
 import secrets
 import shutil
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
 from fastapi import HTTPException
-from filelock import FileLock, Timeout
 
+from pomoscope.disk import owning
 from pomoscope.errors import PomoscopeError
 from pomoscope.web.batch import BATCH_FILE, Batch, BatchRecord, read_batch
 
@@ -18,12 +19,8 @@ class Workspace:
         self.folder = folder = folder.expanduser().resolve()
         self.surveys, self.attachments = folder / "surveys", folder / "attachments"
         self.scratch = folder / ".pomoscope-scratch"
-        folder.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(folder / ".page.lock", blocking=False, thread_local=False)
-        try:
-            self._lock.acquire()
-        except Timeout as error:
-            raise PomoscopeError(f"{folder}: another page is using it. Open that, or give another --work.") from error
+        self._lock = ExitStack()
+        self._lock.enter_context(owning(folder, "page", "--work"))
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
         self._batches: dict[str, Batch] = {}
@@ -35,7 +32,7 @@ class Workspace:
 
     def close(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
-        self._lock.release()
+        self._lock.close()
 
     def batches(self) -> list[Batch]:
         """Newest first."""

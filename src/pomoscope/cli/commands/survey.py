@@ -63,7 +63,12 @@ def survey(
         print_json(report)
     else:
         _print(report)
-    raise typer.Exit(1 if report.failed or not report.summary else 0)
+    raise typer.Exit(1 if report.failed or not _any_assessed(report) else 0)
+
+
+def _any_assessed(report: "SurveyReport") -> bool:
+    """Leaves that are all `unknown` give rows, but show neither disease nor its absence."""
+    return any(row.units != 0 for row in report.summary)
 
 
 def _print(report: "SurveyReport") -> None:
@@ -92,7 +97,7 @@ def _print(report: "SurveyReport") -> None:
             shown(row.dsi, None, None),
         )
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(table if rows else "No disease was found." if report.summary else "Nothing could be assessed.")
+    console.print(table if rows else "No disease was found." if _any_assessed(report) else "Nothing could be assessed.")
     lines = [f"... and {len(rows) - MOST_LINES:,} more rows in summary.csv."] if len(rows) > MOST_LINES else []
     if scales := sorted({row.scale for row in rows if row.scale}):
         lines.append(f"Scale: {', '.join(scales)}")

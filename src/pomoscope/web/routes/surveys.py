@@ -13,6 +13,7 @@ from starlette.responses import FileResponse, Response
 from pomoscope.errors import PomoscopeError
 from pomoscope.files import write_json
 from pomoscope.pipeline.scales import scale_names
+from pomoscope.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
 from pomoscope.web.routes.batches import Stored
 from pomoscope.web.routing import FILE_BODY, Router, file_reply, json_body
@@ -76,8 +77,8 @@ def list_surveys(desk: TheDesk) -> list[SurveyHeading]:
     """Newest first."""
     headings = []
     for path in desk.workspace.surveys.glob(f"*/{SHOWN_FILE}"):
-        with suppress(msgspec.DecodeError, FileNotFoundError):
-            headings.append(msgspec.json.decode(path.read_bytes(), type=SurveyHeading))
+        with suppress(PomoscopeError, FileNotFoundError):
+            headings.append(_read_shown(path, SurveyHeading))
     return sorted(headings, key=lambda heading: heading.created_at, reverse=True)
 
 
@@ -90,11 +91,7 @@ async def create_survey(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewS
 @router.get("/surveys/{survey_id}")
 def read_survey(desk: TheDesk, survey_id: str) -> Survey:
     """Its figures and the names of its files."""
-    path = file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}")
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Survey)
-    except msgspec.DecodeError as error:
-        raise PomoscopeError(f"{path}: cannot be read ({error}). Make the survey again.") from error
+    return _read_shown(file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}"), Survey)
 
 
 @router.delete("/surveys/{survey_id}", status_code=204)
@@ -109,6 +106,10 @@ def delete_survey(desk: TheDesk, survey_id: str) -> None:
 def download_survey_file(desk: TheDesk, survey_id: str, name: str) -> Response:
     """One of its `files`."""
     return FileResponse(file_within(desk.workspace.surveys, f"{survey_id}/{name}"))
+
+
+def _read_shown(path: Path, kind: type[Record]) -> Record:
+    return read_record(path, kind, SHOWN_VERSION, "a survey", "Make the survey again")
 
 
 def _survey(desk: Desk, asked: NewSurvey) -> Survey:

@@ -124,7 +124,7 @@ export async function surveyResult(element, id) {
       ),
     found.length
       ? found.map(diseaseSection)
-      : h("p.nothing", t(survey.summary.length ? "noDisease" : "nothingAssessed")),
+      : h("p.nothing", t(survey.summary.some((row) => row.units !== 0) ? "noDisease" : "nothingAssessed")),
     survey.rows_left_out > 0 && h("p.muted", t("moreRows", { n: survey.rows_left_out })),
     found.length > 0 && h("p.muted.under", t("figuresHint")),
     survey.efficacy.length > 0 && [

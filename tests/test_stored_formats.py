@@ -1,0 +1,94 @@
+"""Files as format 1 wrote them, from painted pictures and hand-built data. Never rewrite them: add a folder beside.
+
+The samples of results, corrections, audits, weights and datasets lie with the tests of their readers.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import pytest
+import torch
+from support.models import GREEN, RED, paint
+
+from pomoscope.card import CARD_VERSION, Card
+from pomoscope.errors import PomoscopeError
+from pomoscope.evaluation.comparison import COMPARISON_VERSION, Comparison
+from pomoscope.evaluation.summary import EVALUATION_VERSION, Evaluation
+from pomoscope.jobs.compare import TERMS_VERSION, Terms
+from pomoscope.pipeline.analyser import Analyser
+from pomoscope.stored import read_record
+from pomoscope.training.checkpoint import load_checkpoint
+from pomoscope.training.plan import PLAN_VERSION, Plan
+from pomoscope.web.batch import BATCH_VERSION, BatchRecord
+from pomoscope.web.routes.surveys import SHOWN_VERSION, Survey
+
+SAMPLES = Path(__file__).parent / "samples/format-1"
+RECORDS = {
+    "model/card.json": (Card, CARD_VERSION),
+    "train.json": (Plan, PLAN_VERSION),
+    "compare.json": (Terms, TERMS_VERSION),
+    "comparison.json": (Comparison, COMPARISON_VERSION),
+    "evaluation.json": (Evaluation, EVALUATION_VERSION),
+    "batch.json": (BatchRecord, BATCH_VERSION),
+    "page.json": (Survey, SHOWN_VERSION),
+}
+
+
+def holds(now, stored):
+    """Whether all that was stored is still there. Fields may have been added."""
+    if isinstance(stored, dict):
+        return all(key in now and holds(now[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_every_field_is_still_read(name):
+    stored = json.loads((SAMPLES / name).read_bytes())
+    record = read_record(SAMPLES / name, *RECORDS[name], "a sample", "Restore it")
+    assert stored["format_version"] == 1
+    assert holds(json.loads(msgspec.json.encode(record)), stored)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"format_version": 99, "stages": "another shape"}', "newer Pomoscope"),
+        (b'{"format_version": 1', "not a plan"),
+        (b'{"\xff": 1}', "not a plan"),
+        (b'{"a":' * 100_000, "not a plan"),
+        (b"", "not a plan"),
+    ],
+    ids=["newer", "cut", "bytes", "deep", "empty"],
+)
+def test_a_later_format_is_told_from_damage(tmp_path, content, cause):
+    (path := tmp_path / "train.json").write_bytes(content)
+    with pytest.raises(PomoscopeError, match=cause):
+        read_record(path, Plan, PLAN_VERSION, "a plan", "Restore it")
+
+
+def test_a_model_still_runs_under_its_checksum():
+    """With another checksum, the results that it began could not be continued."""
+    analyser = Analyser(SAMPLES / "model")
+    assert analyser.run.model_checksum == "b3f3a4b3f0651ec47c8201e62f104f5017aa9fb0a735357f6ae42494034c7638"
+    (finding,) = analyser(paint((256, 192), [((64, 48, 192, 144), GREEN), ((96, 72, 128, 120), RED)]))
+    assert (finding.disease, finding.grade, finding.area_pct) == ("rust", "moderate", pytest.approx(12.5, abs=1.5))
+
+
+def test_a_checkpoint_still_resumes(tmp_path):
+    network = torch.nn.Linear(2, 1)
+    optimiser = torch.optim.AdamW(network.parameters())
+    path = Path(shutil.copy(SAMPLES / "checkpoint.safetensors", tmp_path))
+    position = load_checkpoint(path, {"live": network}, optimiser)
+    assert (position.step, position.best_score, position.sums) == (3, 0.25, {"train_box": 2})
+    assert network.weight.tolist() == [[0.5, 0.5]]
+    assert optimiser.state[network.bias]["exp_avg"].item() == pytest.approx(0.1)
+
+    content = path.read_bytes()
+    for changed, cause in ((content.replace(b'version\\":1', b'version\\":2'), "newer"), (content[:-9], "damaged")):
+        (path := tmp_path / f"{cause}.safetensors").write_bytes(changed)
+        with pytest.raises(PomoscopeError, match=cause):
+            load_checkpoint(path, {"live": network}, optimiser)
