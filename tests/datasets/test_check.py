@@ -96,3 +96,10 @@ def test_yolo_labels_on_a_turned_photo_and_an_absent_class_are_warned_of(tmp_pat
     exif[274] = 6
     texture(0).save(yolo(tmp_path) / "images/a.jpg", exif=exif)
     assert [warning.kind for warning in check_data(tmp_path).warnings] == ["absent_class", "maybe_rotated"]
+
+
+def test_twelve_bit_data_in_a_sixteen_bit_file_is_warned_of(tmp_path):
+    dim = Image.fromarray(np.asarray(texture(0).convert("L")).astype(np.uint16) * 16)
+    report = check_data(make(tmp_path, {"a.png": dim, "a.txt": LINE.replace("1", "0"), "classes.txt": "rust"}))
+    assert report.ok
+    assert ["very dark" in warning.cause for warning in report.warnings] == [True]

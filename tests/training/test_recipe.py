@@ -42,6 +42,7 @@ def test_a_recipe_as_people_type_it(tmp_path):
         ("lr: .inf", "lr"),
         ("base: mine.yaml", "base"),
         ("- 1", "not a recipe"),
+        ("", "not a recipe"),
         ("lr: !!python/object/apply:os.getpid []", "not a recipe"),
     ],
 )

@@ -40,6 +40,9 @@ def check_photos(reading: Reading, progress: Progress | None = None) -> None:
     likeness = find_copies([sample.path for sample in samples], progress)
     for index, error in likeness.errors.items():
         reading.report_unreadable(samples[index].path, error)
+    for index, notes in likeness.notes.items():
+        cause = " ".join(notes).rstrip(".")
+        reading.report("odd_colours", Place(samples[index].path), cause, "Use the camera's own file", warning=True)
     copied = set()
     for sample, other in _crossing(samples, likeness.copies.firsts()):
         copied.add(sample.name)

@@ -55,22 +55,26 @@ class Likeness(Struct):
     copies: Groups  # one picture, edited
     lookalikes: Groups  # the copies, and shots between which the camera barely moved
     errors: dict[int, PomoscopeError]  # photos that could not be decoded
+    notes: dict[int, list[str]]  # on those that are grey, very dark or partly transparent
 
 
 def find_copies(paths: Sequence[Path], progress: Progress | None = None) -> Likeness:
     copies, lookalikes, errors = Groups(len(paths)), Groups(len(paths)), {}
     spectra = np.zeros((len(paths), 2, RINGS, HARMONICS), np.complex64)
     distinct: dict[int, int] = {}
+    notes = {}
     for index, found in enumerate(_each(_signature, paths)):
         if isinstance(found, PomoscopeError):
             errors[index] = found
         else:
             spectra[index] = found[1]
+            if found[2]:
+                notes[index] = found[2]
             copies.join(index, distinct.setdefault(found[0], index))
         if progress:
             progress(index + 1, len(paths))
     positions = np.array(list(distinct.values()), int)
-    views = lru_cache(maxsize=4096)(lambda index: _views(paths[index]))
+    views = lru_cache(maxsize=4096)(lambda index: _views(read_photo(paths[index], 2 * SIDE).pixels))
     for view in (0, 1):
         for a, b, mirrored, angle in likely_pairs(spectra[positions, view]):
             a, b = int(positions[a]), int(positions[b])
@@ -80,7 +84,7 @@ def find_copies(paths: Sequence[Path], progress: Progress | None = None) -> Like
                     (copies if shift <= MAX_SHIFT else lookalikes).join(a, b)
     for index, first in enumerate(copies.firsts()):
         lookalikes.join(index, first)
-    return Likeness(copies, lookalikes, errors)
+    return Likeness(copies, lookalikes, errors, notes)
 
 
 def _each(work: Callable[[Path], object], paths: Sequence[Path]) -> Iterator:
@@ -89,9 +93,8 @@ def _each(work: Callable[[Path], object], paths: Sequence[Path]) -> Iterator:
             yield from pool.map(work, paths[start : start + CHUNK])
 
 
-def _views(path: Path) -> list[np.ndarray]:
+def _views(pixels: np.ndarray) -> list[np.ndarray]:
     """The photo squeezed square, which stretching leaves alone, and its middle square, which turning does."""
-    pixels = read_photo(path, 2 * SIDE).pixels
     height, width = pixels.shape[:2]
     top, left = max(0, height - width) // 2, max(0, width - height) // 2
     parts = [pixels] if height == width else [pixels, pixels[top : height - top, left : width - left]]
@@ -105,18 +108,20 @@ def _ring_points() -> tuple[np.ndarray, np.ndarray]:
     return (points.real + (SIDE - 1) / 2).astype(np.float32), (points.imag + (SIDE - 1) / 2).astype(np.float32)
 
 
-def _signature(path: Path) -> tuple[int, np.ndarray] | PomoscopeError:
-    """A hash that is equal for equal pixels, and each view's harmonics around each ring, of unit length."""
+def _signature(path: Path) -> tuple[int, np.ndarray, list[str]] | PomoscopeError:
+    """A hash that is equal for equal pixels, each view's harmonics around each ring at unit length, and the notes."""
     try:
-        views = _views(path)
+        photo = read_photo(path, 2 * SIDE)
     except PomoscopeError as error:
         return error
+    views = _views(photo.pixels)
     greys = [cv2.GaussianBlur(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 1.5) for view in views]
     rings = np.array([cv2.remap(grey, *_ring_points(), cv2.INTER_LINEAR) for grey in greys])
     spectra = np.fft.rfft(rings - rings.mean((1, 2), keepdims=True))[..., :HARMONICS]
     # Fine detail tells photos apart; light from one side does not.
     spectra *= np.sqrt(np.arange(HARMONICS) + 0.25)
-    return hash(views[0].tobytes()), spectra / (np.linalg.norm(spectra, axis=(1, 2), keepdims=True) + 1e-6)
+    spectra /= np.linalg.norm(spectra, axis=(1, 2), keepdims=True) + 1e-6
+    return hash(views[0].tobytes()), spectra, photo.notes
 
 
 def likely_pairs(spectra: np.ndarray) -> Iterator[tuple[int, int, bool, float]]:

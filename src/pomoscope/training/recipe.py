@@ -81,7 +81,7 @@ def _read(recipe: str | Path) -> dict[str, Any]:
     path = PRESETS / f"{recipe}.yaml" if recipe in preset_names() else Path(recipe)
     if not path.is_file():
         raise PomoscopeError(f"{recipe}: no such recipe. Give a YAML file or one of: {', '.join(preset_names())}.")
-    lines = read_yaml(path, "a recipe", SHAPE) or {}
+    lines = read_yaml(path, "a recipe", SHAPE)
     if not isinstance(lines, dict) or not all(isinstance(text, str | None) for text in lines.values()):
         raise PomoscopeError(f"{path}: not a recipe. {SHAPE}.")
     values = {re.sub(r"[\s-]+", "_", name.strip().lower()): _value(text) for name, text in lines.items()}
