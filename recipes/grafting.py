@@ -88,3 +88,36 @@ def cure(leaf: Leaf, rng: np.random.Generator) -> Leaf:
     colours = around + np.roll(grain, rng.choice([-4, 4], 2) * reach, (0, 1))
     alpha = np.minimum(1, 1.6 * cv2.blur(gone.astype(np.float32), (reach, reach)))
     return Leaf(leaf.covered(colours, alpha, leaf.lesions).pixels, leaf.organ, np.zeros_like(leaf.organ))
+
+
+def single_lesions(leaf: Leaf) -> list[np.ndarray]:
+    """Each compact lesion that is large enough to show its texture: 32×32 RGB and opacity, with room around it."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(leaf.lesions.view(np.uint8))
+    found = []
+    for part, (x, y, width, height, pixels) in enumerate(stats[1:count].tolist(), 1):
+        margin = max(width, height) // 4
+        window = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
+        if pixels > max(60, 0.5 * width * height) and leaf.organ[window].all():
+            layers = np.dstack([leaf.pixels[window], parts[window] == part]).astype(np.float32)
+            found.append(cv2.resize(layers, (32, 32), interpolation=cv2.INTER_AREA))
+    return found
+
+
+def scatter(
+    host: Leaf, lesions: list[np.ndarray], sizes: np.ndarray, colour: np.ndarray, rng: np.random.Generator
+) -> Leaf:
+    """Real lesions of the given widths, in shares of the leaf, keeping their texture but with `colour` as their mean."""
+    rows, columns = np.nonzero(host.organ)
+    canvas = np.dstack([host.pixels, np.zeros_like(host.organ)]).astype(np.float32)
+    for size in sizes:
+        side = max(5, round(1.5 * size * np.sqrt(len(rows))))
+        lesion = np.rot90(lesions[rng.integers(len(lesions))], rng.integers(4)).copy()
+        lesion[..., :3] *= colour / (lesion[lesion[..., 3] > 0.5, :3].mean(0) + 1)
+        lesion = cv2.resize(lesion, (side, max(4, round(side * rng.uniform(0.65, 1)))), interpolation=cv2.INTER_AREA)
+        pick = rng.integers(len(rows))
+        place = canvas[rows[pick] :, columns[pick] :][: len(lesion), :side]
+        if place.shape == lesion.shape:
+            alpha = cv2.GaussianBlur(lesion[..., 3], (3, 3), 0.6)
+            place[..., :3] = np.where((alpha > place[..., 3])[..., None], lesion[..., :3], place[..., :3])
+            place[..., 3] = np.maximum(place[..., 3], alpha)
+    return host.covered(canvas[..., :3], canvas[..., 3], canvas[..., 3] > 0.45)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,12 +13,18 @@ from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.media.photos import photo_size
 from recipes import composites, public
 from recipes.composites import Composite
-from recipes.grafting import Leaf, graft
+from recipes.grafting import Leaf, graft, scatter, single_lesions
 from recipes.painting import paint
 from recipes.public import CATEGORIES, INDEX
 
 GRAFTS = {"mosaic": 400, "rust": 450, "frogeye": 400, "alternaria": 150, "grey_spot": 150}
 PAINTED = {"scab": 500, "rust": 550, "frogeye": 450}
+# Real lesions in the other looks of their disease: photos, lesions on each, their width as a share of the leaf, colours.
+SCATTERED = (
+    ("frogeye", 700, (1, 9), (0.025, 0.075), ((185, 140, 115), (150, 105, 80), (200, 165, 145), (165, 130, 115))),
+    ("rust", 350, (8, 40), (0.022, 0.055), ((180, 125, 60), (165, 130, 75), (205, 160, 85), (160, 110, 70))),
+    ("rust", 200, (25, 130), (0.04, 0.12), ((225, 175, 50), (215, 190, 70), (220, 145, 50))),
+)
 SECOND_DISEASE = 0.12  # of composites
 # Public-domain and CC0 photos that come with scikit-image: things that are not plants.
 OBJECTS = (
@@ -26,12 +33,22 @@ OBJECTS = (
 )
 
 
-def dataset(data: Path, work: Path, without: tuple[str, ...] = ()) -> Dataset:
+def dataset(data: Path, work: Path, without: tuple[str, ...], *, scattered: bool) -> Dataset:
     """Nothing of a set in `without` remains: no photo in any split, and no composite on one of its leaves."""
-    real = [sample for name in public.SETS for sample in public.organ_samples(data, name)]
+    real = _real(data)
     made = composites.stored(work / "orchard-composites", lambda: _composites(real))
+    if scattered:
+        # On val, the frogeye of other sources was taken for these two, so they stay on their own leaves.
+        confusing = INDEX["alternaria"], INDEX["grey_spot"]
+        made = [s for s in made if not {s.labels[0].category, s.labels[0].second_category} & {*confusing}]
+        made += composites.stored(work / "orchard-scattered", lambda: _scattered(real))
     kept = [sample for sample in real + made + _objects() if not {sample.source, sample.group} & {*without}]
     return Dataset(root=data, categories=CATEGORIES, samples=[sample for sample in kept if sample.split != "test"])
+
+
+@cache
+def _real(data: Path) -> list[Sample]:
+    return [sample for name in public.SETS for sample in public.organ_samples(data, name)]
 
 
 def _composites(samples: list[Sample]) -> Iterator[Composite]:
@@ -64,6 +81,24 @@ def _composites(samples: list[Sample]) -> Iterator[Composite]:
                     leaf, diseases = both, [disease, second]
             if leaf.area_pct > 0.15:
                 yield pair, leaf, kind, [INDEX[name] for name in diseases]
+
+
+def _scattered(samples: list[Sample]) -> Iterator[Composite]:
+    rng, pairs = np.random.default_rng(1), composites.outlined(samples)
+    spotted = [pair for pair in pairs if pair[1].lesions and pair[1].second_category is None]
+    lesions = {
+        name: [each for pair in spotted if pair[1].category == INDEX[name] for each in single_lesions(Leaf.read(*pair))]
+        for name in ("frogeye", "rust")
+    }
+    healthy = [pair for pair in pairs if pair[1].category == INDEX["healthy"]]
+    hosts = composites.Hosts(healthy, [pair for pair in spotted if pair[0].source == "leaf-masks"], rng)
+    for disease, photos, counts, widths, colours in SCATTERED:
+        for _ in range(photos):
+            pair, host = hosts.draw()
+            sizes = rng.uniform(*widths) * np.exp(rng.normal(0, 0.25, rng.integers(*counts)))
+            colour = rng.dirichlet([0.7] * len(colours)) @ np.array(colours) * rng.uniform(0.85, 1.1)
+            if (leaf := scatter(host, lesions[disease], sizes, colour, rng)).area_pct > 0.15:
+                yield pair, leaf, "scattered", [INDEX[disease]]
 
 
 def _objects() -> list[Sample]:

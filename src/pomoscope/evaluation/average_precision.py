@@ -73,14 +73,14 @@ def average_precision(
     return AveragePrecision(map50, map50_95, by_class)
 
 
-def best_confidence(samples: Sequence[Sample], predictions: Sequence[Detections]) -> float:
-    """The threshold with the best F1 at IoU 0.5, all classes pooled: midway to the next weaker prediction."""
+def best_confidence(samples: Sequence[Sample], predictions: Sequence[Detections], beta: float = 1) -> float:
+    """The threshold with the best F-beta at IoU 0.5, all classes pooled: midway to the next weaker prediction."""
     matches = match(samples, predictions, limit=None)
     if not matches.hit[0].any():
         return DEFAULT_CONFIDENCE
     judged = matches.hit[0] | matches.false[0]
     scores, hits = matches.scores[judged], np.cumsum(matches.hit[0, judged])
     weaker = np.append(scores[1:], 0)
-    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + len(matches.label_photos))
-    best = np.where(scores > weaker, f1, 0).argmax()  # no threshold parts equal scores
+    worth = hits / (np.arange(1, len(hits) + 1) + beta**2 * len(matches.label_photos))
+    best = np.where(scores > weaker, worth, 0).argmax()  # no threshold parts equal scores
     return float((scores[best] + weaker[best]) / 2)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from torch import nn
 
 from pomoscope.card import DetectorCard, graph_path
@@ -21,6 +22,7 @@ from pomoscope.training.recipe import Recipe
 from pomoscope.training.task import Batch, Losses, Task, TorchBackend, as_input, draw_chances
 
 SCORING_CONFIDENCE = 0.001
+ORGAN_BETA = 3  # recall counts more when an examiner follows: it can reject a box, but not find a missed one
 VAL_LOSS_PHOTOS = 64  # enough for a curve; the scores use every photo
 
 
@@ -61,7 +63,12 @@ class DetectorTask(Task):
         assert isinstance(network, Network)
         export_detector(network, folder, self.recipe.imgsz)
         backend = open_backend(graph_path(folder, "detector"), precision="auto" if network.head == "grid" else "f32")
-        self.card.confidence = round(best_confidence(self.val, self._predict(backend)), 4)
+        # Chosen for finding things, whatever their class. A leaf between two grades splits its score between them, and
+        # a threshold that dropped it would leave a survey with too many healthy leaves.
+        samples = [replace(s, labels=[replace(label, category=0) for label in s.labels]) for s in self.val]
+        found = [replace(each, categories=np.zeros_like(each.categories)) for each in self._predict(backend)]
+        beta = 1 if any(category.disease for category in self.categories) else ORGAN_BETA
+        self.card.confidence = round(best_confidence(samples, found, beta), 4)
         return self.card
 
     def _predict(self, backend: Backend) -> list[Detections]:

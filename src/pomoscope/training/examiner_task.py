@@ -33,8 +33,10 @@ class ExaminerTask(Task):
     def __init__(self, dataset: Dataset, arch: str, recipe: Recipe, *, pretrained: bool) -> None:
         self.recipe = recipe
         # A class that names only an organ teaches the detector, and says nothing about disease.
-        self.outputs = {old: new for new, old in enumerate(i for i, c in enumerate(dataset.categories) if c.disease)}
-        self.categories = [*(dataset.categories[old] for old in self.outputs), UNREADABLE]
+        named = {old: category for old, category in enumerate(dataset.categories) if category.disease}
+        self.categories = [*(c for c in named.values() if c.name != UNREADABLE.name), UNREADABLE]
+        names = [category.name for category in self.categories]
+        self.outputs = {old: names.index(category.name) for old, category in named.items()}
         self.train, self.val = (self._items(dataset, split) for split in ("train", "val"))
         self.kinds = [(label.category, sample.source) for sample, label in self.train]
         self.crops = Crops(self.train, dataset.categories, recipe)
