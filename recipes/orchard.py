@@ -10,33 +10,41 @@ from recipes import orchard_data
 from recipes.running import folders, run
 
 DETECTOR, EXAMINER = "yolo11n-mobilenetv4", "convnext-atto"
-EPOCH = 2000
-LEFT_OUT = ("lab-leaves", "web-leaves")
-# Name, what it starts from, the sets left out, and the epochs of the detector and of the examiner.
-STEPS = (
-    ("orchard-without-lab", "orchard-base", ("lab-leaves",), 6, 10),
-    ("orchard-without-web", "orchard-base", ("web-leaves",), 1, 5),
-    ("orchard", "orchard-without-lab", (), 8, 26),
-)
+SHARED = {"epoch_size": 2000, "warmup_epochs": 0.5, "keep": "last", "validate_every": 6}
+LAB, WEB = ("lab-leaves",), ("web-leaves",)
+# Few photos show many organs, so the last detector sees them more often.
+REPEATS = {"web-leaves": 3, "orchard-fruit": 12}
 
 
-def recipes(detector_epochs: int, examiner_epochs: int) -> dict[str, Recipe]:
-    shared = {"epoch_size": EPOCH, "warmup_epochs": 0.5, "keep": "last", "validate_every": 6}
-    return {
-        "recipe": load_recipe("field", epochs=detector_epochs, close_mosaic=0, lr=0.0015, **shared),
-        "examiner_recipe": load_recipe("examiner", epochs=examiner_epochs, **shared),
-    }
+def detector(epochs: int, **changes: float) -> Recipe:
+    return load_recipe("field", epochs=epochs, close_mosaic=0, lr=0.0015, **SHARED, **changes)
+
+
+def examiner(epochs: int, foliage: float) -> Recipe:
+    return load_recipe("examiner", epochs=epochs, foliage=foliage, **SHARED)
 
 
 def main() -> None:
     data, work = folders()
-    base = orchard_data.dataset(data, work, LEFT_OUT, scattered=False)
-    run(base, work / "orchard-base", arch=DETECTOR, examiner=EXAMINER, **recipes(12, 22))
-    for name, start, without, *epochs in STEPS:
-        model = work / start
-        for stage, out in (("detector", work / f"{name}-detector"), ("examiner", work / name)):
-            dataset = orchard_data.dataset(data, work, without, scattered=stage == "examiner")
-            model = run(dataset, out, model=model, stage=stage, **recipes(*epochs))
+
+    def boxes(name: str, start: Path, without: tuple[str, ...], epochs: int) -> Path:
+        dataset = orchard_data.dataset(data, work, without, scattered=False)
+        return run(dataset, work / f"{name}-detector", model=start, stage="detector", recipe=detector(epochs))
+
+    def verdicts(name: str, start: Path, without: tuple[str, ...], epochs: int, foliage: float = 0.5) -> Path:
+        dataset = orchard_data.dataset(data, work, without, scattered=True)
+        return run(dataset, work / name, model=start, stage="examiner", examiner_recipe=examiner(epochs, foliage))
+
+    first = {"arch": DETECTOR, "examiner": EXAMINER, "recipe": detector(12), "examiner_recipe": examiner(22, 0)}
+    base = run(orchard_data.dataset(data, work, LAB + WEB, scattered=False), work / "orchard-base", **first)
+    with_web = verdicts("orchard-with-web", boxes("orchard-with-web", base, LAB, 6), LAB, 10, foliage=0)
+    without_lab = verdicts("orchard-without-lab", with_web, LAB, 4)
+
+    real = orchard_data.dataset(data, work, ("grafted", "painted", "cured"), scattered=False)
+    real.samples += [s for s in real.split("train") for _ in range(REPEATS.get(s.source, 1) - 1)]
+    recipe = detector(9, balance=0.3)
+    verdicts("orchard", run(real, work / "orchard-detector", model=without_lab, stage="detector", recipe=recipe), (), 22)
+    verdicts("orchard-without-web", boxes("orchard-without-web", base, WEB, 1), WEB, 4)
 
 
 if __name__ == "__main__":

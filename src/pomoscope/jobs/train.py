@@ -62,6 +62,7 @@ def train(
     base = read_card(folder) if folder else None
     changes = {"epochs": epochs, "batch": batch, "seed": seed}
     stages: dict[Stage, StagePlan] = {}
+    start: Start | None
     if stage != "examiner":
         if folder and base:
             arch, start = base.detector.arch, _start(folder, "detector", base)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from pomoscope.card import ExaminerCard
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.evaluation.agreement import concordance
-from pomoscope.media.masks import fill_rings
+from pomoscope.evaluation.severity import labelled_area
 from pomoscope.pipeline.examiner import Look, area_pct, draw_masks, judge, runner_up
-from pomoscope.records import HEALTHY, UNKNOWN
+from pomoscope.records import UNKNOWN
 
 WRONG_NAME_COST = 0.5  # against 1 for a right name and 0 for `unknown`
 FALSE_SECONDS = 0.01  # the share of single diseases that may be given a second
@@ -88,22 +88,13 @@ def _second_confidence(card: ExaminerCard, examined: list[Examined]) -> float:
 
 
 def _with_areas(examined: list[Examined]) -> list[Examined]:
-    """The diseased organs whose masks were both drawn, each label now holding its area."""
-    drawn = []
-    for item in examined:
-        label, shape = item.label, (item.sample.height, item.sample.width)
-        if label.outline and label.lesions:
-            if label.area_pct is None:
-                organ = fill_rings(label.outline, shape)
-                label.area_pct = 100 * (organ & fill_rings(label.lesions, shape)).sum() / max(organ.sum(), 1)
-            drawn.append(item)
-    return drawn
+    """The organs whose outline and lesions were both drawn."""
+    return [item for item in examined if item.label.outline and item.label.lesions]
 
 
 def _areas(card: ExaminerCard, drawn: list[Examined], threshold: float) -> list[tuple[float, float]]:
     """True and measured areas."""
     return [
-        (item.label.area_pct or 0, area_pct(*draw_masks(item.look.masks, card.imgsz, threshold)) or 0)
+        (labelled_area(item.label) or 0, area_pct(*draw_masks(item.look.masks, card.imgsz, threshold)) or 0)
         for item in drawn
-        if card.categories[item.named[0]].disease != HEALTHY
     ]

@@ -22,7 +22,7 @@ from pomoscope.training.recipe import Recipe
 from pomoscope.training.task import Batch, Losses, Task, TorchBackend, as_input, draw_chances
 
 SCORING_CONFIDENCE = 0.001
-ORGAN_BETA = 3  # recall counts more when an examiner follows: it can reject a box, but not find a missed one
+ORGAN_BETA = 2  # recall counts more when an examiner follows: it can reject a box, but not find a missed one
 VAL_LOSS_PHOTOS = 64  # enough for a curve; the scores use every photo
 
 

@@ -12,7 +12,7 @@ from pomoscope.records import HEALTHY, UNKNOWN, Category
 from pomoscope.runtime.detector import PAD
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
-from pomoscope.training.augment.light import harshen, plain_ground, recolour
+from pomoscope.training.augment.light import harshen, plain_ground, recolour, retone
 from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
@@ -46,6 +46,8 @@ class Crops:
         if self.categories[label.category].disease == HEALTHY:
             lesions = np.zeros((side, side), np.float32)
 
+        if recipe.foliage and lesions is not None and rng.random() < recipe.foliage:
+            pixels = retone(pixels, lesions, rng)
         if organ is not None and rng.random() < recipe.paste:
             pixels = geometry.blend(self._ground(rng), pixels, cv2.GaussianBlur(organ, (3, 3), 0))
         if rng.random() < COVERED * recipe.harsh and (cover := self._cover(rng)):
@@ -105,14 +107,14 @@ class Crops:
     def _ground(self, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < 0.35:
             return plain_ground(self.side, rng)
-        pixels = self.photos(self.items[rng.integers(len(self.items))][0])
+        pixels = self.photos(self.items[int(rng.integers(len(self.items)))][0])
         extent = max(1, int(min(pixels.shape[:2]) * rng.uniform(0.4, 1)))
         y, x = (rng.integers(length - extent + 1) for length in pixels.shape[:2])
         return cv2.resize(pixels[y : y + extent, x : x + extent], (self.side, self.side))
 
     def _cover(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray] | None:
         """Another organ reaching in from one side, and its opacity."""
-        sample, label = self.items[rng.integers(len(self.items))]
+        sample, label = self.items[int(rng.integers(len(self.items)))]
         if not label.outline:
             return None
         angle, reach = rng.uniform(0, 2 * np.pi), rng.uniform(0.55, 0.8) * self.side

@@ -17,6 +17,17 @@ def recolour(pixels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np
     return cv2.cvtColor(_look_up(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), table), cv2.COLOR_HSV2RGB)
 
 
+def retone(pixels: np.ndarray, lesions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Darken or lighten what is green, but not the lesions: a cultivar's shade must not tell the disease."""
+    red, green, _ = cv2.split(cv2.blur(pixels, (3, 3)).astype(np.float32))
+    leaf = ((green - red + 2) / 10).clip(0, 1) * (1 - lesions)
+    if lesions.sum() < 0.5 or ((red - green) * lesions).sum() > 8 * lesions.sum():  # olive spots would be lost
+        level = (green * leaf).sum() / (leaf.sum() + 1) + 1
+        gain = 1 + leaf * np.float32(np.clip(rng.uniform(60, 170) / level, 0.4, 1.6) - 1)
+        return cv2.multiply(pixels, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    return pixels
+
+
 def harshen(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A colour cast and a tone curve, and by chance shadow, haze, blur, sharpening, noise and compression."""
     height, width = pixels.shape[:2]

@@ -76,7 +76,7 @@ class Scenes:
         if mosaic:
             view = view @ shift(*rng.uniform(-0.5, 0.5, 2) * recipe.imgsz)
             samples = [self.samples[item], *(self._any(rng) for _ in range(3))]
-            for index, corner in zip(rng.permutation(4), [(0, 0), (0, 1), (1, 0), (1, 1)], strict=True):
+            for index, corner in zip(rng.permutation(4).tolist(), [(0, 0), (0, 1), (1, 0), (1, 1)], strict=True):
                 self._place(scene, samples[index], view, np.array(corner))
         else:
             self._place(scene, self.samples[item], view, self._anchor(self.samples[item], rng))
@@ -94,7 +94,7 @@ class Scenes:
         return scene
 
     def _any(self, rng: np.random.Generator) -> Sample:
-        return self.samples[np.searchsorted(self._bounds, rng.random())]
+        return self.samples[int(np.searchsorted(self._bounds, rng.random()))]
 
     def _anchor(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         """The point of the photo to centre on, in shares of its sides. A small window goes near a label."""
