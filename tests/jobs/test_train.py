@@ -18,10 +18,12 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.data import data_template
 from pomoscope.jobs.detect import detect
 from pomoscope.jobs.train import train
+from pomoscope.networks.variants import build
 from pomoscope.pipeline.analyser import Analyser
 from pomoscope.training import loop
 from pomoscope.training.detector_task import DetectorTask
 from pomoscope.training.recipe import load_recipe
+from pomoscope.training.weights import save_weights
 
 TINY = load_recipe("field", imgsz=64, epochs=2, batch=2, effective_batch=4, close_mosaic=1, keep="last")
 SETTINGS = {"arch": "dtf-yolo11n", "recipe": TINY, "accelerator": "cpu"}
@@ -127,14 +129,19 @@ def test_trunk_and_branch_classes_reach_the_report(dataset, tmp_path):
         (folder / "labels" / sample.split / f"{sample.path.stem}.txt").write_text(label)
     splits = "train: images/train\nval: images/val\n"
     (folder / "data.yaml").write_text((tmp_path / "template" / "data.yaml").read_text() + splits)
-    recipe = load_recipe("quick", imgsz=64, epochs=1, epoch_size=48, batch=2, lr=0.02)
-    report = train(folder, arch="yolo11n-iia", recipe=recipe, out=tmp_path / "run")
+    # A few steps teach nothing, so start from a network whose fine and coarse cells each say one of the classes.
+    network = build("yolo11n-iia", len(template.class_names)).requires_grad_(False)
+    for level, name in ((0, "trunk_valsa_canker"), (2, "branch_white_rot")):
+        network.model[-1].cv3[level][-1].bias[template.class_names.index(name)] = 50
+        network.model[-1].cv2[level][-1].bias[1::16] = 50
+    save_weights(network, start := tmp_path / "start.safetensors")
+    report = train(folder, arch="yolo11n-iia", init=start, recipe=TINY, epochs=1, out=tmp_path / "run")
     assert report.card.unit == "lesion"
 
-    detect([folder / "images"], model=report.model, out=tmp_path / "found", confidence=0, pictures=False)
+    detect([folder / "images"], model=report.model, out=tmp_path / "found", confidence=0.5, tile=0, pictures=False)
     with (tmp_path / "found" / "findings.csv").open(encoding="utf-8-sig") as table:
         found = {(row["organ"], row["disease"]) for row in csv.DictReader(table)}
-    assert found >= {("trunk", "valsa_canker"), ("branch", "white_rot")}
+    assert found == {("trunk", "valsa_canker"), ("branch", "white_rot")}
     page = (tmp_path / "found" / "report.html").read_text(encoding="utf-8").lower()
     assert all(words in page for words in ("trunk", "valsa canker", "branch", "white rot"))
 

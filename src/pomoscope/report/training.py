@@ -16,7 +16,7 @@ def is_score(column: str) -> bool:
 
 def write_history(out: Path, stage: str, history: History, *, curves: bool) -> None:
     columns = list(dict.fromkeys(name for row in history for name in row))
-    rows = [[round(row[name], 6) if name in row else None for name in columns] for row in history]
+    rows = [[f"{row[name]:g}" if name in row else None for name in columns] for row in history]
     write_csv(out / f"{stage}-history.csv", columns, rows)
     if curves or len(history) % CURVES_EVERY == 0:
         _draw(out / f"{stage}-curves.png", history, columns)
