@@ -37,15 +37,25 @@ models:
     limits:
       - It knows only mosaic. A leaf with another disease, or of another plant, is called healthy or mosaic; use orchard then.
       - The grades it learned, and is scored against, are model-labelled readings of the paper's descriptions.
+      - It learned mostly from close-ups, and can miss a diseased leaf that is one of several small ones in view.
       - All its real mosaic photos come from one collection, with 156 to train on, and its test photos form 19 groups.
   lesions:
     summary: YOLO11n-IIA. Boxes each lesion of rust, frogeye, Alternaria or grey spot on leaves, and rot or scab on fruit.
     sources: [field-leaves, leaf-masks, fruit, mosaic]
     limits:
       - It counts lesions, not leaves, so its results give no incidence. A photo with no finding is not thereby healthy.
+      - Rely on it for rust and frogeye only. It is weak on Alternaria, grey spot and rot, and fails on fruit scab.
       - It does not box leaf scab, mosaic, powdery mildew, Marssonina or sooty blotch.
       - Each class but rust comes from one collection, and it was not scored on a source left out of training.
   orchard:
     summary: The default. Finds each leaf and fruit, names its diseases, and measures and grades the diseased area.
     sources: [mosaic, field-leaves, leaf-masks, lab-leaves, web-leaves, fruit, orchard-fruit, objects, imagenet, ours]
-    limits: []
+    limits:
+      - On photos from a new source, do not trust it to tell frogeye, Alternaria and grey spot apart; see the trials with a source left out.
+      - Mosaic, powdery mildew, Alternaria, grey spot and Marssonina each come from one collection, and were never tested on another.
+      - >-
+        Area was checked against masks drawn by people for Alternaria, grey spot and rust only, and only up to 25% of a leaf.
+        For mosaic and frogeye it was checked against model-labelled masks. Other diseases get no area and no grade.
+      - A second disease is often missed; few real photos show two.
+      - An organ under 56 pixels long, once the photo is decoded at 1,000 pixels or more, is `unknown`.
+      - Fruit labels are noisy web labels; blotch mixes sooty blotch with other spots, and rot names no pathogen.

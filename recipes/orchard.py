@@ -43,7 +43,9 @@ def main() -> None:
     real = orchard_data.dataset(data, work, ("grafted", "painted", "cured"), scattered=False)
     real.samples += [s for s in real.split("train") for _ in range(REPEATS.get(s.source, 1) - 1)]
     recipe = detector(9, balance=0.3)
-    verdicts("orchard", run(real, work / "orchard-detector", model=without_lab, stage="detector", recipe=recipe), (), 22)
+    verdicts(
+        "orchard", run(real, work / "orchard-detector", model=without_lab, stage="detector", recipe=recipe), (), 22
+    )
     verdicts("orchard-without-web", boxes("orchard-without-web", base, WEB, 1), WEB, 4)
 
 

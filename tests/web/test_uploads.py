@@ -56,7 +56,7 @@ def test_what_is_refused_says_why_and_leaves_nothing(files, tmp_path, monkeypatc
         assert "limit of 1 MB" in files("a.jpg", content).json()["detail"]
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10))
     assert files("a.jpg").status_code == 507
-    assert {path.name for path in (tmp_path / "work").rglob("*") if path.is_file()} <= {"batch.json", ".page.lock"}
+    assert {path.name for path in (tmp_path / "work").rglob("*") if path.is_file()} <= {"batch.json", ".lock"}
 
 
 def test_a_folder_cannot_take_a_files_name(files):

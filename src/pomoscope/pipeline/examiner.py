@@ -126,5 +126,7 @@ def area_pct(organ: np.ndarray, lesions: np.ndarray) -> float | None:
 
 def _rings(mask: np.ndarray, look: Look, tolerance: float) -> Rings:
     x0, y0, x1, y1 = look.window
-    rings = [cv2.approxPolyDP(np.array(ring, np.float32).reshape(-1, 2), tolerance, True).ravel() for ring in to_rings(mask)]
+    rings = [
+        cv2.approxPolyDP(np.array(ring, np.float32).reshape(-1, 2), tolerance, True).ravel() for ring in to_rings(mask)
+    ]
     return move_rings(rings, ((x1 - x0) / len(mask), (y1 - y0) / len(mask)), (x0, y0))
