@@ -106,7 +106,7 @@ def single_lesions(leaf: Leaf) -> list[np.ndarray]:
 def scatter(
     host: Leaf, lesions: list[np.ndarray], sizes: np.ndarray, colour: np.ndarray, rng: np.random.Generator
 ) -> Leaf:
-    """Real lesions of the given widths, in shares of the leaf, keeping their texture but with `colour` as their mean."""
+    """Real lesions of the given widths, in shares of the leaf, with their own texture but `colour` as their mean."""
     rows, columns = np.nonzero(host.organ)
     canvas = np.dstack([host.pixels, np.zeros_like(host.organ)]).astype(np.float32)
     for size in sizes:

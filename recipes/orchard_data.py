@@ -19,7 +19,7 @@ from recipes.public import CATEGORIES, INDEX
 
 GRAFTS = {"mosaic": 400, "rust": 450, "frogeye": 400, "alternaria": 150, "grey_spot": 150}
 PAINTED = {"scab": 500, "rust": 550, "frogeye": 450}
-# Real lesions in the other looks of their disease: photos, lesions on each, their width as a share of the leaf, colours.
+# Real lesions in other looks of their disease: photos, lesions on each, their width in shares of the leaf, colours.
 SCATTERED = (
     ("frogeye", 700, (1, 9), (0.025, 0.075), ((185, 140, 115), (150, 105, 80), (200, 165, 145), (165, 130, 115))),
     ("rust", 350, (8, 40), (0.022, 0.055), ((180, 125, 60), (165, 130, 75), (205, 160, 85), (160, 110, 70))),

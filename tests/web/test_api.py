@@ -214,7 +214,7 @@ def test_nothing_outside_the_work_folder_is_served(client, tmp_path, models):
     for name in ("link.png", "..%2F..%2F..%2F..%2Fprivate.png", f"{private}", "..%5Cbatch.json", "%00", "a" * 5000):
         assert client.get(f"{batch}/results/{name}").status_code == 404
     assert "link.png" not in zipfile.ZipFile(io.BytesIO(client.get(f"{batch}/results.zip").content)).namelist()
-    for path in ("/static/..%2Fapp.py", "/api/surveys/%2E%2E/.page.lock", "/api/batches/%2E%2E"):
+    for path in ("/static/..%2Fapp.py", "/api/surveys/%2E%2E/.lock", "/api/batches/%2E%2E"):
         assert client.get(path).status_code == 404
     for option in ("photo_list", "blocks", "scale"):
         assert client.post("/api/surveys", json={option: str(private)}).status_code == 404
