@@ -5,6 +5,8 @@ All three grow from one base that has seen neither lab-leaves nor web-leaves, wh
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pomoscope.training.recipe import Recipe, load_recipe
 from recipes import orchard_data
 from recipes.running import folders, run
@@ -42,10 +44,18 @@ def main() -> None:
 
     real = orchard_data.dataset(data, work, ("grafted", "painted", "cured"), scattered=False)
     real.samples += [s for s in real.split("train") for _ in range(REPEATS.get(s.source, 1) - 1)]
-    recipe = detector(9, balance=0.3)
-    verdicts(
-        "orchard", run(real, work / "orchard-detector", model=without_lab, stage="detector", recipe=recipe), (), 22
+    organs = run(
+        real, work / "orchard-all-detector", model=without_lab, stage="detector", recipe=detector(9, balance=0.3)
     )
+    everything = verdicts("orchard-all", organs, (), 22)
+
+    # A last round at a low rate, behind twigs.
+    recipe = replace(detector(7, balance=0.3), lr=0.0006, twigs=0.2)
+    organs = run(real, work / "orchard-detector", model=everything, stage="detector", recipe=recipe)
+    recipe = replace(examiner(12, 0.5), lr=0.0008, twigs=0.2)
+    dataset = orchard_data.dataset(data, work, (), scattered=True)
+    run(dataset, work / "orchard", model=organs, stage="examiner", examiner_recipe=recipe)
+
     verdicts("orchard-without-web", boxes("orchard-without-web", base, WEB, 1), WEB, 4)
 
 

@@ -18,7 +18,11 @@ CARD = ExaminerCard(
 LEAF = (100, 40, 400, 200)
 
 
-def examine(logits, box=LEAF, card=CARD, spots=True):
+def examine(logits, box=LEAF, **options):
+    return examine_all(logits, {box: 0.8}, **options)[0]
+
+
+def examine_all(logits, scores, card=CARD, spots=True):
     """A network that takes red or green for the organ, and red for lesions."""
     pixels = np.zeros((300, 400, 3), np.uint8)
     pixels[40:200, 100:400] = 0, 200, 0
@@ -31,8 +35,8 @@ def examine(logits, box=LEAF, card=CARD, spots=True):
         masks = np.stack([red + green - 2 * blue - 100, red - blue - 100], 1)
         return [np.array([[logits.get(category.name, -6.0) for category in card.categories]]), masks]
 
-    found = Detections(np.array([box], float), np.array([0.8]), np.array([0]))
-    return Examiner(card, backend)(pixels, found, [Category("leaf", "leaf")])[0]
+    found = Detections(np.array([*scores], float), np.array([*scores.values()]), np.zeros(len(scores), int))
+    return [finding for finding, _ in Examiner(card, backend, 0.4)(pixels, found, [Category("leaf", "leaf")])]
 
 
 def test_area_is_lesion_pixels_over_the_organs():
@@ -71,3 +75,14 @@ def test_other_plants_doubt_and_small_organs_are_unknown():
         examine({"rust": 4}, box=(120, 60, 160, 100)),
     ]
     assert {(f.organ, f.disease, f.area_pct, f.category) for f in findings} == {("leaf", "unknown", None, None)}
+
+
+@pytest.mark.parametrize("score", [0.7, 0.3])
+@pytest.mark.parametrize("other", [(0, 0, 400, 300), (110, 50, 220, 190)])
+def test_a_second_box_around_or_on_one_leaf_does_not_count_it_again(other, score):
+    assert [finding.box for finding in examine_all({"rust": 4}, {LEAF: 0.9, other: score})] == [LEAF]
+
+
+def test_a_weak_box_is_listed_but_given_no_disease():
+    findings = examine_all({"rust": 4}, {LEAF: 0.9, (0, 200, 100, 300): 0.3})
+    assert [finding.disease for finding in findings] == ["rust", "unknown"]

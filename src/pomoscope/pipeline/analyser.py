@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 EXAMINED_LONGEST = 1000  # the examiner crops from the decoded photo, so it needs more pixels than the detector
 VIEWED_LONGEST = 800  # for the pictures; whether they are drawn must not change the findings
+NAMING_FACTOR = 1.5  # a box is listed at the detector's threshold, and gets a verdict from this many times that
 MAX_TILES_ACROSS = 40
 
 
@@ -88,7 +89,9 @@ class Analyser:
             from pomoscope.pipeline import examiner
 
             backend = opened(graph_path(self.folder, "examiner"), precision=precision)
-            self.examiner = examiner.Examiner(card.examiner, backend)
+            self.examiner = examiner.Examiner(
+                card.examiner, backend, min(0.5, NAMING_FACTOR * card.detector.confidence)
+            )
 
     def __call__(self, picture: np.ndarray | Photo | Path | str, confidence: float | None = None) -> list[Finding]:
         """The findings, largest first, in pixels of the full-size picture. An array is H×W×3, RGB, uint8."""
@@ -108,14 +111,14 @@ class Analyser:
             found = self.detector(pixels, confidence)
 
         if self.examiner and self.scale:
-            findings = self.examiner(pixels, found, self.card.detector.categories) if len(found) else []
-            for finding in findings:
+            scored = self.examiner(pixels, found, self.card.detector.categories)
+            for finding, _ in scored:
                 _grade(finding, self.scale)
         else:
-            findings = self._named(found)
-        for finding in findings:
+            scored = list(zip(self._named(found), found.scores.tolist(), strict=True))
+        for finding, _ in scored:
             _to_full_size(finding, scale_xy)
-        return sorted(zip(findings, found.scores.tolist(), strict=True), key=lambda pair: -_area(pair[0]))
+        return sorted(scored, key=lambda pair: -_area(pair[0]))
 
     def read(self, source: Path | bytes, *, name: str | None = None) -> Photo:
         """Decode a photo no larger than this model has use for."""

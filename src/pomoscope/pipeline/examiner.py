@@ -7,16 +7,19 @@ import cv2
 import numpy as np
 
 from pomoscope.card import ExaminerCard
-from pomoscope.media.masks import move_rings, to_rings
+from pomoscope.media.masks import fill_rings, move_rings, to_rings
 from pomoscope.media.resizing import resize
 from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Finding, Rings
 from pomoscope.runtime.backend import Backend
-from pomoscope.runtime.boxes import Detections
+from pomoscope.runtime.boxes import Detections, areas, intersections
 from pomoscope.runtime.detector import PAD, logit
 
 MARGIN = 0.06  # around the box, as a share of each side
 MIN_SIDE = 56  # an organ whose box is shorter than this, in decoded pixels, is too small to judge
 MIN_ORGAN_SHARE = 0.05  # of the crop; a smaller mask is no basis for an area
+# Two boxes too unlike for suppression can still frame one organ, which must count once.
+SAME_ORGAN, NESTED = 0.6, 0.85  # shares of the weaker one's mask, and of the smaller box
+TAKEN_SIDE = 256
 FAINTEST_LESION = 0.1  # a chance
 
 
@@ -37,17 +40,32 @@ class Verdict(NamedTuple):
 class Examiner:
     """Safe to call from several threads."""
 
-    def __init__(self, card: ExaminerCard, backend: Backend) -> None:
-        self.card, self.backend = card, backend
+    def __init__(self, card: ExaminerCard, backend: Backend, least_score: float = 0) -> None:
+        """A box that scores below `least_score` may well be bark or a bush, and stays `unknown`."""
+        self.card, self.backend, self.least_score = card, backend, least_score
 
-    def __call__(self, pixels: np.ndarray, found: Detections, organs: Sequence[Category]) -> list[Finding]:
-        """A finding for each box, in the coordinates of `pixels`, without its grade."""
-        findings = []
-        for box, score, index in zip(found.boxes.tolist(), found.scores.tolist(), found.categories, strict=True):
-            finding = Finding(organ=organs[index].organ, disease=UNKNOWN, confidence=score, box=tuple(box))
-            if can_judge(finding.box):
+    def __call__(
+        self, pixels: np.ndarray, found: Detections, organs: Sequence[Category]
+    ) -> list[tuple[Finding, float]]:
+        """A finding for each organ, in the coordinates of `pixels` and without its grade, and its box's score."""
+        findings: list[tuple[Finding, float]] = []
+        shrink = TAKEN_SIDE / max(pixels.shape)
+        taken = np.zeros((TAKEN_SIDE, TAKEN_SIDE), bool)  # by the outlines of stronger findings
+        sure = found.boxes[found.scores >= self.least_score]
+        for box, score, index in zip(found.boxes, found.scores.tolist(), found.categories, strict=True):
+            finding = Finding(organ=organs[index].organ, disease=UNKNOWN, confidence=score, box=tuple(box.tolist()))
+            if score < self.least_score:
+                smaller = np.minimum(areas(sure), areas(box[None]))
+                if (intersections(box[None], sure)[0] > NESTED * smaller).any():
+                    continue  # a part of a surer organ, or a group that holds one
+            elif can_judge(finding.box):
                 self._describe(finding, self.look(pixels, finding.box))
-            findings.append(finding)
+            if finding.outline:
+                mask = fill_rings(move_rings(finding.outline, (shrink, shrink)), taken.shape)
+                if np.count_nonzero(mask & taken) > SAME_ORGAN * np.count_nonzero(mask):
+                    continue
+                taken |= mask
+            findings.append((finding, score))
         return findings
 
     def look(self, pixels: np.ndarray, box: Box) -> Look:

@@ -13,6 +13,7 @@ from pomoscope.runtime.detector import PAD
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour, retone
+from pomoscope.training.augment.twigs import twigs
 from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
@@ -50,7 +51,10 @@ class Crops:
             pixels = retone(pixels, lesions, rng)
         if organ is not None and rng.random() < recipe.paste:
             pixels = geometry.blend(self._ground(rng), pixels, cv2.GaussianBlur(organ, (3, 3), 0))
-        if rng.random() < COVERED * recipe.harsh and (cover := self._cover(rng)):
+        cover = self._cover(rng) if rng.random() < COVERED * recipe.harsh else None
+        if recipe.twigs and rng.random() < recipe.twigs:
+            cover = twigs(side, rng)
+        if cover:
             over, alpha = cover
             if lesions is None or (lesions * (1 - alpha)).sum() >= MIN_LESIONS_LEFT * lesions.sum():
                 pixels = geometry.blend(pixels, over, alpha)

@@ -16,6 +16,7 @@ from pomoscope.runtime.detector import PAD, STRIDES
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour
+from pomoscope.training.augment.twigs import twigs
 from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
@@ -82,6 +83,8 @@ class Scenes:
             self._place(scene, self.samples[item], view, self._anchor(self.samples[item], rng))
         if not mosaic and rng.random() < recipe.paste:
             scene = self._pasted(scene, rng)
+        if recipe.twigs and rng.random() < recipe.twigs:
+            scene.pixels = geometry.blend(scene.pixels, *twigs(side, rng))
         scene.pixels = recolour(scene.pixels, recipe, rng)
         if rng.random() < recipe.harsh:
             scene.pixels = harshen(scene.pixels, rng)
