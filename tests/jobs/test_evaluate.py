@@ -83,7 +83,8 @@ def test_a_weak_box_ranks_last_however_sure_the_examiner_is(tmp_path, monkeypatc
 
     def verdicts(self, pixels, found, organs):
         named = {"organ": "leaf", "disease": "rust", "category": "rust"}
-        return [Finding(box=tuple(box), confidence=0.7 if box[0] else 1, **named) for box in found.boxes.tolist()]
+        findings = [Finding(box=tuple(box), confidence=0.7 if box[0] else 1, **named) for box in found.boxes.tolist()]
+        return list(zip(findings, found.scores.tolist(), strict=True))
 
     monkeypatch.setattr(Detector, "__call__", boxes)
     monkeypatch.setattr(Examiner, "__call__", verdicts)
