@@ -10,7 +10,7 @@ from pomoscope.card import ExaminerCard
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.evaluation.agreement import concordance
 from pomoscope.evaluation.severity import labelled_area
-from pomoscope.pipeline.examiner import Look, area_pct, draw_masks, judge, runner_up
+from pomoscope.pipeline.examiner import Look, Verdict, area_pct, draw_masks, judge, runner_up
 from pomoscope.records import UNKNOWN
 
 WRONG_NAME_COST = 0.5  # against 1 for a right name and 0 for `unknown`
@@ -68,16 +68,15 @@ def _weights(examined: list[Examined]) -> np.ndarray:
 
 def _confidence(card: ExaminerCard, examined: list[Examined]) -> float:
     verdicts = [judge(item.look.verdicts, card.categories, card.second_confidence) for item in examined]
-    worth = _weights(examined) * [
-        0
-        if card.categories[verdict.first].disease == UNKNOWN
-        else 1
-        if verdict.first in item.named
-        else -WRONG_NAME_COST
-        for item, verdict in zip(examined, verdicts, strict=True)
-    ]
+    worth = _weights(examined) * [_worth(card, *pair) for pair in zip(examined, verdicts, strict=True)]
     confidences = np.array([verdict.confidence for verdict in verdicts])
     return max((step / 20 for step in range(19, 5, -1)), key=lambda threshold: worth[confidences >= threshold].sum())
+
+
+def _worth(card: ExaminerCard, item: Examined, verdict: Verdict) -> float:
+    if card.categories[verdict.first].disease == UNKNOWN:
+        return 0
+    return 1 if verdict.first in item.named else -WRONG_NAME_COST
 
 
 def _second_confidence(card: ExaminerCard, examined: list[Examined]) -> float:
