@@ -12,7 +12,7 @@ YOLO11 = "11/yolo11"
 
 class Variant(NamedTuple):
     summary: str
-    family: Literal["yolo", "rtdetr", "retinanet", "ssdlite"] = "yolo"
+    family: Literal["yolo", "lean", "rtdetr", "retinanet", "ssdlite"] = "yolo"
     layers: str = YOLO11  # one of Ultralytics' layer lists
     scale: str = "n"
     edits: tuple[str, ...] = ()  # keys of `variants.EDITS`
@@ -67,6 +67,9 @@ VARIANTS: dict[str, Variant] = {
     **_edited("IIA ablation: in the neck only", "iia-neck"),
     "yolo11n-mobilenetv4": _on_timm("mobilenetv4_conv_small.e2400_r224_in1k"),
     "yolo11n-mobilenetv3": _on_timm("mobilenetv3_large_100.ra_in1k"),
+    "lean-mobilenetv3": Variant(
+        "Our light neck and head on MobileNetV3-large", "lean", backbone="mobilenetv3_large_100.ra_in1k"
+    ),
     **_scaled("yolov5{}u", "nsmlx", Variant("Stock YOLOv5 with the anchor-free head", layers="v5/yolov5")),
     **_scaled("yolov8{}", "nsmlx", Variant("Stock YOLOv8", layers="v8/yolov8")),
     **_scaled("yolov9{}", "tsmce", Variant("Stock YOLOv9", layers="v9/yolov9{}")),

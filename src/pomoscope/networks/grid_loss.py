@@ -10,8 +10,23 @@ from ultralytics.utils.loss import DFLoss
 from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox
 
-from pomoscope.networks.network import LossGains, Targets, summed
+from pomoscope.networks.network import LossGains, Network, Targets, summed
 from pomoscope.runtime.detector import STRIDES
+
+
+class GridNetwork(Network):
+    """A network that scores every cell at three strides, and learns by this loss."""
+
+    head = "grid"
+
+    def loss(self, images: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:
+        logits, boxes = self(images)
+        return grid_loss(logits, boxes, targets, gains)
+
+
+def by_anchor(levels: list[Tensor]) -> Tensor:
+    # Channels-last is already anchor by anchor, so the permutation moves nothing.
+    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in levels], 1)
 
 
 def grid_loss(logits: Tensor, boxes: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:

@@ -15,6 +15,7 @@ from pomoscope.networks.depthwise import speed_up_depthwise
 from pomoscope.networks.dysample import DySample
 from pomoscope.networks.faster import FasterBlock
 from pomoscope.networks.iia import IIA
+from pomoscope.networks.lean import Lean
 from pomoscope.networks.network import Network
 from pomoscope.networks.pooling import HEIGHT, WIDTH
 from pomoscope.networks.rivals.diffattention import DiffAttention
@@ -58,7 +59,8 @@ def _assemble(variant: Variant, classes: int, pretrained: bool) -> Network:
 
         return RTDETR(config)
     if variant.backbone:
-        return on_backbone(config, Backbone(variant.backbone, pretrained=pretrained))
+        backbone = Backbone(variant.backbone, pretrained=pretrained)
+        return Lean(backbone, classes) if variant.family == "lean" else on_backbone(config, backbone)
     network = Yolo(config)
     for edit in variant.edits:
         EDITS[edit](network.model)

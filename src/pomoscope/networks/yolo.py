@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules import RepConv, RepVGGDW
 from ultralytics.nn.tasks import parse_model
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
 
-from pomoscope.networks.grid_loss import grid_loss
-from pomoscope.networks.network import LossGains, Network, Targets
+from pomoscope.networks.grid_loss import GridNetwork, by_anchor
+from pomoscope.networks.network import Network
 from pomoscope.networks.triplet import PlaneConv
 from pomoscope.runtime.detector import STRIDES
 
@@ -47,9 +46,7 @@ class LayerList(Network):
                 block.forward = block.forward_fuse
 
 
-class Yolo(LayerList):
-    head = "grid"
-
+class Yolo(LayerList, GridNetwork):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config)
         detect = self.model[-1]
@@ -62,14 +59,8 @@ class Yolo(LayerList):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.features(images)
         detect = self.model[-1]
-        return _by_anchor(detect.cv3, maps), _by_anchor(detect.cv2, maps)
-
-    def loss(self, images: Tensor, targets: Targets, gains: LossGains) -> tuple[Tensor, dict[str, Tensor]]:
-        logits, boxes = self(images)
-        return grid_loss(logits, boxes, targets, gains)
-
-
-def _by_anchor(branches: nn.ModuleList, maps: list[Tensor]) -> Tensor:
-    # Channels-last is already anchor by anchor, so the permutation moves nothing.
-    levels = [branch(level).permute(0, 2, 3, 1).flatten(1, 2) for branch, level in zip(branches, maps, strict=True)]
-    return torch.cat(levels, 1)
+        logits, boxes = (
+            by_anchor([branch(level) for branch, level in zip(branches, maps, strict=True)])
+            for branches in (detect.cv3, detect.cv2)
+        )
+        return logits, boxes
