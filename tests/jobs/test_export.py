@@ -165,3 +165,6 @@ def test_int8_graphs_run_right_in_openvino_with_their_ends_in_float(tmp_path):
     in_float = [node.name for node in nodes if node.op_type == "Conv" and node.input[1] not in quantised]
     assert len(in_float) == 1 + 6
     assert np.abs(open_backend(graph)(images)[1] - wanted).mean() < 0.2 * wanted.std(1).mean()
+    gated = open_backend(graph, gated=True)
+    assert np.abs(gated(images)[1] - wanted).mean() < 0.2 * wanted.std(1).mean()
+    assert not gated(images, np.inf)[1].any()

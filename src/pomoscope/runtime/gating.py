@@ -8,11 +8,8 @@ from openvino import opset13 as op
 def gate_boxes(model: ov.Model) -> None:
     """Give a fixed-shape detector a second input, the least logit of interest. Boxes that it rules out become zeros.
 
-    A graph whose `logits` and `boxes` are not joined from matching strides is left as it is, and so is an INT8 one,
-    whose quantisation would be cut in two.
+    A graph whose `logits` and `boxes` are not joined from matching strides is left as it is.
     """
-    if any(node.get_type_name() == "FakeQuantize" for node in model.get_ops()):
-        return
     logits, boxes = (model.output(index).get_node().input_value(0).get_node() for index in (0, 1))
     if any(node.get_type_name() != "Concat" for node in (logits, boxes)):
         return
@@ -36,8 +33,9 @@ def gate_boxes(model: ov.Model) -> None:
         features = []
         for port in (port for node in branch.values() for port in node.inputs()):
             if (outer := port.get_source_output()).get_node().get_instance_id() in always_run:
-                features.append((outer, op.parameter(outer.get_partial_shape(), outer.get_element_type())))
-                port.replace_source_output(features[-1][1].output(0))
+                outer, inner, value = _passed_in(outer)
+                features.append((outer, inner))
+                port.replace_source_output(value.output(0))
         computed = op.result(joined.get_source_output())
         skipped = op.result(op.constant(np.zeros(joined.get_shape(), np.float32)))
         choice.set_then_body(ov.Model([computed], [inner for _, inner in features]).clone())
@@ -48,6 +46,22 @@ def gate_boxes(model: ov.Model) -> None:
         joined.replace_source_output(choice.set_output(body.get_results()[0], skipped))
     model.add_parameters([least])
     model.validate_nodes_and_infer_types()
+
+
+def _passed_in(outer: ov.Output) -> tuple[ov.Output, ov.Node, ov.Node]:
+    """What a branch is handed, its parameter for that, and its own copy of `outer`.
+
+    INT8 features cross as bytes and are scaled inside, or the branch's first convolution would fall back to floats.
+    """
+    scale = outer.get_node()
+    shift = scale.input_value(0).get_node() if scale.get_type_name() == "Multiply" else None
+    if shift and shift.get_type_name() == "Subtract" and shift.input_value(0).get_node().get_type_name() == "Convert":
+        outer = shift.input_value(0).get_node().input_value(0)
+        inner = op.parameter(outer.get_partial_shape(), outer.get_element_type())
+        shifted = op.subtract(op.convert(inner, np.float32), shift.input_value(1))
+        return outer, inner, op.multiply(shifted, scale.input_value(1))
+    inner = op.parameter(outer.get_partial_shape(), outer.get_element_type())
+    return outer, inner, inner
 
 
 def _ancestors(node: ov.Node, stop: set[int]) -> dict[int, ov.Node]:

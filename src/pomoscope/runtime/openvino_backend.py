@@ -115,7 +115,8 @@ class OpenVinoBackend:
             model = _core().read_model(self._graph)
             model.reshape([1, 3, height, width])
             steps = ov.preprocess.PrePostProcessor(model)
-            steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+            # In f32, not bytes: those OpenVINO would turn to planes and back before the first convolution.
+            steps.input().tensor().set_layout(ov.Layout("NHWC"))
             steps.input().model().set_layout(ov.Layout("NCHW"))
             model = steps.build()
             if self.gated:
