@@ -29,8 +29,13 @@ def run(dataset: Dataset | Path, out: Path, **settings: Any) -> Path:
     return out / "model"
 
 
+def leaf8_data(data: Path, work: Path) -> Path:
+    """The leaf8 benchmark as a YOLO dataset."""
+    if not (work / "leaf8-data").exists():
+        subprocess.run([sys.executable, data / "make-leaf8", work / "leaf8-data"], check=True)
+    return work / "leaf8-data"
+
+
 def leaf8(data: Path, work: Path) -> Path:
     """YOLO11n trained on the leaf8 benchmark. The papers' networks start from it, as they share most layers."""
-    if not (work / "leaf8" / "model").exists() and not (work / "leaf8-data").exists():
-        subprocess.run([sys.executable, data / "make-leaf8", work / "leaf8-data"], check=True)
-    return run(work / "leaf8-data", work / "leaf8", arch="yolo11n", recipe="quick")
+    return run(leaf8_data(data, work), work / "leaf8", arch="yolo11n", recipe="quick")
