@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 from ultralytics.nn.modules import RepConv, RepVGGDW
 from ultralytics.nn.tasks import parse_model
 from ultralytics.utils import ROOT, YAML
