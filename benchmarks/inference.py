@@ -3,7 +3,7 @@
     python benchmarks/inference.py WEIGHTS [--photos FOLDER] [--work FOLDER]
 
 WEIGHTS is a stock YOLO11n: an Ultralytics .pt, or a Pomoscope run or model folder. The test files are made from the
-photos in FOLDER, or else from rendered leaves. Needs the `dev` extra and an idle Linux machine; about four minutes.
+photos in FOLDER, or else from rendered leaves. Needs the `dev` extra and an idle Linux machine; about ten minutes.
 """
 
 import argparse
@@ -18,8 +18,10 @@ from statistics import median
 
 STEPS = Path(__file__).with_name("inference_steps.py")
 WORKLOADS = {"large": "12 MP JPEGs", "small": "640×480 JPEGs", "1080p.mp4": "1080p video"}
-# Ultralytics' OpenVINO models get the workload's own shape and the processor's quickest float type.
-PEERS = {"default": (0, 0), "openvino, batch 1": (1, 0), "openvino, batch 4": (4, 0), "the same, all threads": (4, 1)}
+# Ultralytics' OpenVINO models get the workload's own shape. Its floats are the processor's quickest, as ours are.
+PEERS = {"batch 1": (1, 0), "batch 4": (4, 0), "batch 4, all threads": (4, 1)}
+MODELS = {"float": "model", "int8": "model-int8"}
+ROUNDS = 3
 # Both sides get all cores, and bytecode as an ordinary install has it.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")}
 
@@ -55,12 +57,18 @@ def compare_rates(work, orchard):
     fastest = {}
     for name, title in WORKLOADS.items():
         print(title)
-        ours = show("Pomoscope", step("ours", work / "model", work / name, 0))
-        rates = [show(f"Ultralytics, {peer}", step("peer", work, name, *setup)) for peer, setup in PEERS.items()]
-        fastest[name] = max(rates)
-        drawn = show("Pomoscope, with pictures", step("ours", work / "model", work / name, 1))
-        print(f"  => {ours / max(rates):.2f}× the fastest, {ours / rates[0]:.2f}× the default; ", end="")
-        print(f"pictures take {ours / drawn:.2f}× the time")
+        default = show("Ultralytics, default", step("peer", work, name, 0, 0, "float"))
+        for precision, model in MODELS.items():
+            tried = {peer: ("peer", work, name, *setup, precision) for peer, setup in PEERS.items()}
+            best = max(tried, key=lambda peer: show(f"Ultralytics, {precision}, {peer}", step(*tried[peer])))
+            # The best of several tries is flattered by luck, so the ratio comes from fresh turns.
+            turns = [(step("ours", work / model, work / name, 0), step(*tried[best])) for _ in range(ROUNDS)]
+            ours, peer = (median(turn["rate"] for turn in side) for side in zip(*turns, strict=True))
+            fastest[name] = max(fastest.get(name, 0), peer)
+            print(f"  => {precision}: {ours:.1f}/s against {peer:.1f}/s ({best}), {ours / peer:.2f}×; ", end="")
+            print(f"{ours / default:.2f}× the default")
+        drawn = show(f"Pomoscope, {precision}, with pictures", step("ours", work / model, work / name, 1))
+        print(f"  => pictures take {ours / drawn:.2f}× the time")
     for name, title in (("large", WORKLOADS["large"]), ("720p.mp4", "720p video")) if orchard else ():
         print(f"{orchard}, {title}")
         plain = show("without pictures", step("ours", orchard, work / name, 0))

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 from pomoscope.offline import silence_libraries
@@ -54,13 +54,16 @@ def make_files(work, photos, count):
 def make_models(work, weights):
     silence_libraries()
     import torch
+    import ultralytics.data.utils
     from safetensors.torch import load_file
     from ultralytics import YOLO
     from ultralytics.nn.tasks import DetectionModel
 
     from pomoscope.card import find_model, read_card, weights_path
     from pomoscope.jobs.export import export
+    from pomoscope.training.quantise import quantise_detector
 
+    ultralytics.data.utils.check_font = lambda *_: None  # it would fetch one
     work = Path(work)
     checkpoint = work / "yolo11n-benchmark.pt"
     if weights.endswith(".pt"):
@@ -72,13 +75,21 @@ def make_models(work, weights):
         network.load_state_dict(load_file(weights_path(folder, "detector")))
         network.names = dict(enumerate(names))
         torch.save({"model": network.half(), "train_args": {"task": "detect", "imgsz": IMGSZ}}, checkpoint)
-    shutil.rmtree(work / "model", ignore_errors=True)
-    export(checkpoint, out=work / "model", imgsz=IMGSZ)
-    for shape in set(SHAPES.values()):
-        for batch in (1, 4):
-            exported = YOLO(checkpoint).export(format="openvino", imgsz=shape, batch=batch)
-            shutil.rmtree(_peer_model(work, shape, batch), ignore_errors=True)
-            Path(exported).rename(_peer_model(work, shape, batch))
+    for name in ("model", "model-int8"):
+        shutil.rmtree(work / name, ignore_errors=True)
+        export(checkpoint, out=work / name, imgsz=IMGSZ)
+    # These photos have no labels, so INT8 is only timed here.
+    calibration = work / "calibration"
+    calibration.mkdir(exist_ok=True)
+    photos = [Path(shutil.copy(work / "small" / f"{index}.jpg", calibration)) for index in range(8)]
+    quantise_detector(work / "model-int8", photos)
+    data = calibration / "data.yaml"
+    data.write_text(json.dumps({"train": ".", "val": ".", "names": YOLO(checkpoint).names}))
+    for shape, batch, precision in product(set(SHAPES.values()), (1, 4), ("float", "int8")):
+        options = {"quantize": 8, "data": data} if precision == "int8" else {}
+        exported = YOLO(checkpoint).export(format="openvino", imgsz=shape, batch=batch, **options)
+        shutil.rmtree(target := _peer_model(work, shape, batch, precision), ignore_errors=True)
+        Path(exported).rename(target)
 
 
 def ours(model, source, pictures):
@@ -102,27 +113,28 @@ def ours(model, source, pictures):
         return _figures(counts, began)
 
 
-def peer(work, name, batch, all_threads):
+def peer(work, name, batch, all_threads, precision):
     """Only prediction is timed; nothing is saved. Batch 0 stands for the checkpoint with all defaults."""
-    predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1")
+    predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1", precision)
     list(islice(predict(Path(work) / name), 1))
     began = time.perf_counter(), time.process_time()
     return _figures([len(result.boxes) for result in predict(Path(work) / name)], began)
 
 
 def peer_once(work, photo, batch, out):
-    (result,) = _peer(Path(work), SHAPES["large"], int(batch), False)(photo)
+    (result,) = _peer(Path(work), SHAPES["large"], int(batch), False, "float")(photo)
     Path(out).write_text(str(len(result.boxes)))
 
 
-def _peer(work, shape, batch, all_threads):
+def _peer(work, shape, batch, all_threads, precision):
     os.environ["OMP_NUM_THREADS"] = str(os.cpu_count() if all_threads else 1)  # 1 is the library's own choice
     silence_libraries()
     import cv2
     import torch
     from ultralytics import YOLO
 
-    model = YOLO(_peer_model(work, shape, batch) if batch else work / "yolo11n-benchmark.pt", task="detect")
+    weights = _peer_model(work, shape, batch, precision) if batch else work / "yolo11n-benchmark.pt"
+    model = YOLO(weights, task="detect")
     if all_threads:
         cv2.setNumThreads(os.cpu_count())
         model.add_callback("on_predict_start", lambda _: torch.set_num_threads(os.cpu_count()))
@@ -130,8 +142,8 @@ def _peer(work, shape, batch, all_threads):
     return lambda source: model.predict(str(source), stream=True, verbose=False, **options)
 
 
-def _peer_model(work, shape, batch):
-    return work / f"{shape[0]}-{batch}_openvino_model"
+def _peer_model(work, shape, batch, precision):
+    return work / f"{shape[0]}-{batch}-{precision}_openvino_model"
 
 
 def _figures(counts, began):
