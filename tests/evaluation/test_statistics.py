@@ -63,3 +63,7 @@ def test_the_interval_of_a_difference_covers_photos_and_three_seeds(photo_spread
         found = over_photos_and_seeds(differences @ weights, 20, (-np.inf, np.inf))
         covered.append(found.low <= 0 <= found.high)
     assert 0.93 <= np.mean(covered) < 1
+
+
+def test_a_difference_that_never_varied_has_no_interval():
+    assert over_photos_and_seeds(np.zeros((3, 50)), 20, (-1, 1)) == Estimate(0.0)

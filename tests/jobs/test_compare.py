@@ -53,7 +53,7 @@ def test_the_tables_hold_accuracy_and_cost(finished, dataset):
     assert [(row["arch"], row["start"]) for row in rows] == [(arch, "random") for arch in ARCHS]
     assert rows[1]["parameters"] == "2471264"
     assert all(float(rows[1][column]) > 0 for column in ("gflops", "file_mb", "latency_ms", "memory_mb"))
-    assert [bool(row["map50_difference_high"]) for row in rows] == [False, True]
+    assert [bool(row["map50_difference"]) for row in rows] == [False, True]
     assert "| dtf-yolo11n | random |" in (folder / "comparison.md").read_text(encoding="utf-8")
     assert r"my\_set" in (folder / "comparison.tex").read_text(encoding="ascii")
     assert (folder / "figures/side-by-side.pdf").is_file()

@@ -88,6 +88,8 @@ def over_photos_and_seeds(figures: np.ndarray, groups: int, limits: tuple[float,
     photo_reach = stdtrit(groups - 1, 0.975) * draws.std(ddof=1) * np.sqrt(groups / (groups - 1))
     seed_reach = stdtrit(seeds - 1, 0.975) * by_seed.std(ddof=1) / np.sqrt(seeds) if seeds > 1 else 0
     reach = np.hypot(photo_reach, seed_reach)
+    if not reach > 1e-12:  # nothing varied, which says that there was little to go on, not that the figure is exact
+        return Estimate(mean)
     return Estimate(mean, *np.clip([mean - reach, mean + reach], *limits).tolist())
 
 
