@@ -29,4 +29,5 @@ def corrections(
     if as_json:
         print_json(report)
     else:
-        typer.echo("\n".join([*report.notes, f"{report.photos:,} photos and {report.labels:,} labels: {report.out}"]))
+        counts = f"{report.labels:,} label(s) in {report.photos:,} photo(s): {report.out}"
+        typer.echo("\n".join([*report.notes, counts]))
