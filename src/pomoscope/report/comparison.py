@@ -15,7 +15,7 @@ from pomoscope.files import replacing
 from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.evaluation import draw_estimates, draw_histories, read_history, rounded
-from pomoscope.report.figures import Figures, jpeg_uri, line_style, side_by_side
+from pomoscope.report.figures import Figures, jpeg_uri, line_style, side_by_side, size_beside_legend
 from pomoscope.report.html import number, write_html
 
 SAMPLE_PHOTOS = 6
@@ -54,9 +54,8 @@ def write_comparison(
     }:
         title = "Paired differences. An interval that crosses 0 leaves open which is better."
         draw_estimates(figures, "differences", title, differences, f"mAP minus that of {entries[0].arch}")
-    with figures.draw(
-        "precision-recall", "Precision against recall at IoU 0.5: mean over classes and seeds."
-    ) as figure:
+    title = "Precision against recall at IoU 0.5: mean over classes and seeds."
+    with figures.draw("precision-recall", title, size_beside_legend(len(trials))) as figure:
         axes = figure.subplots()
         for index, (arch, own) in enumerate(trials.items()):
             mean = np.mean([curves(t.samples, t.predictions, t.categories)[0].by_recall for t in own], axis=0)
@@ -70,11 +69,12 @@ def write_comparison(
 
 
 def table_caption(comparison: Comparison) -> str:
-    covered = "photos and seeds" if comparison.seeds > 1 else "photos only"
+    several = comparison.seeds > 1
+    seeds = f"mean ± standard deviation of {comparison.seeds} seeds" if several else "one seed"
+    covered = "photos and seeds" if several else "photos only"
     return (
         f"COCO mAP, precision (P) and recall (R) in percent, on {comparison.photos} {comparison.split} photos of "
-        f"{comparison.dataset}: mean ± standard deviation of {comparison.seeds} seed(s), "
-        f"{comparison.recipe['epochs']} epochs at {comparison.recipe['imgsz']} px. "
+        f"{comparison.dataset}: {seeds}, {comparison.recipe['epochs']} epochs at {comparison.recipe['imgsz']} px. "
         f"Differences from {comparison.entries[0].arch} are in points, with paired 95% intervals that cover {covered}."
     )
 

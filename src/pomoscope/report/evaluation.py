@@ -15,7 +15,16 @@ from pomoscope.evaluation.scores import FIGURES
 from pomoscope.evaluation.summary import Evaluation, Trial
 from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.figures import Figures, jpeg_uri, line_style, name_rows, rows_height, short, side_by_side
+from pomoscope.report.figures import (
+    Figures,
+    jpeg_uri,
+    line_style,
+    name_rows,
+    rows_height,
+    short,
+    side_by_side,
+    size_beside_legend,
+)
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
 from pomoscope.report.training import History
@@ -75,7 +84,7 @@ def draw_histories(figures: Figures, histories: Mapping[str, Sequence[History]])
         "map50_95": "mAP50-95 on val",
     }
     with figures.draw("training", "Training, by epoch.", (4.8, 4 + 0.1 * len(histories))) as figure:
-        for axes, (key, title) in zip(figure.subplots(2, 2).flat, panels.items(), strict=True):
+        for axes, (key, title) in zip(figure.subplots(2, 2, sharex=True).flat, panels.items(), strict=True):
             for index, (name, runs) in enumerate(histories.items()):
                 for number, history in enumerate(runs):
                     # A loss is the sum of its parts.
@@ -125,7 +134,7 @@ def _draw_curves(figures: Figures, evaluation: Evaluation, trial: Trial) -> None
         caption = "Precision against recall at IoU 0.5. The black line is the mean over classes."
         if not ranked:
             caption = f"{title.capitalize()} against confidence, at IoU 0.5. The grey line marks the threshold in use."
-        with figures.draw(name, caption, (4.8, max(3.2, 0.18 * len(by_class) + 0.5))) as figure:
+        with figures.draw(name, caption, size_beside_legend(len(by_class) + 1)) as figure:
             axes, x = figure.subplots(), RECALLS if ranked else CONFIDENCES
             for index, (label, own) in enumerate(by_class.items()):
                 axes.plot(x, getattr(own, field), label=short(label), **line_style(index))

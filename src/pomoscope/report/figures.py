@@ -85,6 +85,11 @@ def rows_height(count: int) -> float:
     return min(0.9 + 0.27 * max(count, 4), 20)
 
 
+def size_beside_legend(lines: int) -> tuple[float, float]:
+    """Tall enough for a legend at the side to show every line's name."""
+    return 4.8, max(3.2, 0.18 * lines + 0.3)
+
+
 def side_by_side(sample: Sample, found: Sequence[Detections], categories: Sequence[Category]) -> list[np.ndarray]:
     """The photo with its labels, and then with each set of boxes."""
     pixels = read_photo(sample.path, PICTURE_SIDE).pixels
