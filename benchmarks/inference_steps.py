@@ -44,7 +44,7 @@ def make_files(work, photos, count):
         row = np.hstack([ImageOps.fit(source, (height * 4 // 3, height)) for source in islice(cycle(sources), 4)])
         with av.open(str(work / f"{height}p.mp4"), "w") as container:
             stream = container.add_stream("libx264", 30, {"preset": "superfast"}, width=width, height=height)
-            stream.bit_rate = 8 * width * height  # about 17 Mbit/s at 1080p, as phones record
+            stream.cctx.bit_rate = 8 * width * height  # about 17 Mbit/s at 1080p, as phones record
             for index, view in enumerate(pan(row, width, 4 * count)):
                 pixels = (view + grain[index % 97 :][:height, :width] // 2).clip(0, 255).astype(np.uint8)
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))

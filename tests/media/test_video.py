@@ -79,6 +79,13 @@ def test_start_and_place(tmp_path, tags, second):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_title_in_another_encoding_does_no_harm(tmp_path, name):
+    path = write_video(tmp_path / name, [UPRIGHT] * 3, tags={"title": "abcd"})
+    path.write_bytes(path.read_bytes().replace(b"abcd", "苹果".encode("gbk")))
+    assert len(frames_of(path)) == 3
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_a_cut_off_video_gives_its_frames_and_then_an_error(tmp_path, name):
     pictures = (backdrop(96, 64, seed) for seed in range(90))
     path = write_video(tmp_path / name, pictures, options={"movflags": "faststart"} if name == "a.mp4" else {})

@@ -18,10 +18,10 @@ def write_video(path, frames, times=None, *, rate=30, tags=None, clockwise=0, op
     with av.open(str(path), "w", options=options or {}) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "20", "threads": "1"})
-        stream.time_base = stream.codec_context.time_base = Fraction(1, 3000)
+        stream.time_base = stream.cctx.time_base = Fraction(1, 3000)
         for index, pixels in enumerate(frames):
             if not index:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
             frame.pts, frame.time_base = round(3000 * (times[index] if times else index / rate)), Fraction(1, 3000)
             container.mux(stream.encode(frame))

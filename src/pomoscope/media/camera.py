@@ -121,13 +121,13 @@ class Camera:
         import av
         from av.video.reformatter import VideoReformatter
 
-        from pomoscope.media.video import MAX_FRAME_PIXELS, to_rgb
+        from pomoscope.media.video import FRAME_LIMIT, to_rgb
 
         converter = VideoReformatter()
         with av.open(self._source, "r", options=STREAM_OPTIONS, timeout=(CONNECT_S, SILENCE_S)) as container:
             stream = container.streams.video[0]
-            stream.thread_type = "SLICE"  # frame threads would each hold a frame back
-            stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+            stream.cctx.thread_type = "SLICE"  # frame threads would each hold a frame back
+            stream.cctx.options = {**FRAME_LIMIT}
             for packet in container.demux(stream):
                 try:
                     yield from (to_rgb(frame, converter) for frame in stream.decode(packet))

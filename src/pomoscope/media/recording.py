@@ -29,7 +29,7 @@ class Recording:
     def add(self, pixels: np.ndarray, time_s: float) -> None:
         """Add an RGB frame, scaled to the size of the first."""
         stream = self._stream or self._start(*pixels.shape[1::-1])
-        planes = cv2.cvtColor(resize(pixels, stream.width, stream.height), cv2.COLOR_RGB2YUV_I420)
+        planes = cv2.cvtColor(resize(pixels, stream.cctx.width, stream.cctx.height), cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
         self._tick = max(self._tick + 1, round(time_s / TICK))
         frame.pts, frame.time_base = self._tick, TICK
@@ -49,9 +49,9 @@ class Recording:
         self._container = av.open(str(self._scratch.absolute()), "w", options={"movflags": "faststart"})
         stream = self._container.add_stream("libx264", self._rate, {"preset": "ultrafast", "crf": "27", "g": "60"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-        stream.time_base = stream.codec_context.time_base = TICK
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        stream.time_base = stream.cctx.time_base = TICK
         # What OpenCV's conversion makes. Untagged, browsers would take large frames for BT.709.
-        stream.codec_context.colorspace, stream.codec_context.color_range = Colorspace.ITU601, ColorRange.MPEG
+        stream.cctx.colorspace, stream.cctx.color_range = Colorspace.ITU601, ColorRange.MPEG
         self._stream = stream
         return stream

@@ -18,6 +18,7 @@ from pomoscope.media.photos import open_file
 # Playlists, whatever their ending, would have FFmpeg open other files and addresses.
 CONTAINERS_ONLY = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg", "protocol_whitelist": "none"}
 MAX_FRAME_PIXELS = 8192 * 4608
+FRAME_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 HDR_TRANSFERS: dict[int, Transfer] = {16: "pq", 18: "hlg"}
 
 
@@ -35,19 +36,16 @@ class Video:
             if not file.peek(1):
                 raise PomoscopeError(f"{self.name}: the file is empty. Copy it from the camera again.")
             try:
-                limit = {"max_pixels": str(MAX_FRAME_PIXELS)}
-                container = av.open(
-                    file, "r", options=limit, container_options=CONTAINERS_ONLY, metadata_errors="ignore"
-                )
+                container = av.open(file, "r", options=FRAME_LIMIT, container_options=CONTAINERS_ONLY)
             except (av.FFmpegError, OSError) as error:
                 raise self._damaged("not a video, or cut off") from error
             self._container = opened.enter_context(container)
             stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            if not isinstance(stream, av.VideoStream) or stream.cctx is None:
                 raise self._damaged("holds no video that can be decoded")
-            if stream.width * stream.height > MAX_FRAME_PIXELS:
+            if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
                 raise PomoscopeError(f"{self.name}: its frames are past the limit of 8K. Save a smaller copy.")
-            stream.codec_context.options = limit
+            stream.cctx.options = {**FRAME_LIMIT}
             self._stream = stream
             self._close = opened.pop_all().close
         self.rate = float(stream.average_rate or stream.guessed_rate or 30)
@@ -64,7 +62,7 @@ class Video:
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
         """Every frame from `start`. Damage is passed over, and raised after the last frame that could be read."""
-        self._stream.thread_type = "AUTO"
+        self._stream.cctx.thread_type = "AUTO"
         converter = VideoReformatter()
         damage: list[Exception] = []
         held: Frame | None = None  # one behind, to know the last
@@ -73,7 +71,7 @@ class Video:
         for index, decoded in enumerate(self._decoded(damage)):
             if first_s is None:
                 first_s = decoded.time or 0
-            stated_s = -1 if decoded.pts is None else decoded.time - first_s
+            stated_s = -1 if decoded.time is None else decoded.time - first_s
             time_s = stated_s if stated_s > time_s else time_s + 1 / self.rate
             shown_s = time_s + float((decoded.duration or 0) * (decoded.time_base or 0))
             if index < start:
@@ -123,7 +121,8 @@ class Video:
 
 def _start(tags: dict[str, str], duration_s: float) -> datetime | None:
     with suppress(KeyError, ValueError, OverflowError, OSError):
-        stated = datetime.fromisoformat(tags.get("com.apple.quicktime.creationdate") or tags["creation_time"])
+        text = tags.get("com.apple.quicktime.creationdate") or tags["creation_time"]
+        stated = datetime.fromisoformat(text.partition(";")[0])  # FFmpeg joins the values of a repeated tag
         if "com.android.version" in tags:  # which stamps the end of the recording
             stated -= timedelta(seconds=duration_s)
         if 2000 < stated.year < 9000:  # an unset clock reads 1904, 1970 or 2000

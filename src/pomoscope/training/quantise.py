@@ -46,7 +46,7 @@ def quantise_detector(folder: Path, photos: Sequence[Path]) -> None:
                 nncf.Dataset(inputs, lambda image: {"images": image.transpose(0, 3, 1, 2).astype(np.float32)}),
                 preset=nncf.QuantizationPreset.MIXED,
                 subset_size=len(inputs),
-                ignored_scope=nncf.IgnoredScope(names=_kept_in_float(model.graph), validate=False),
+                ignored_scope=nncf.Scope(names=_kept_in_float(model.graph), validate=False),
             )
     except Exception as error:  # its errors and ONNX Runtime's share no base class
         raise PomoscopeError(f"NNCF cannot quantise this network ({error}). Use the model as it is.") from error
