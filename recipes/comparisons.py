@@ -57,7 +57,7 @@ STUDIES = {
     "lean": Study(leaf8_data, ["lean-mobilenetv3"], 3, load_recipe("quick")),
     "leaf8": Study(
         leaf8_data,
-        ["dtf-yolo11n", "yolo11n-iia", "yolo26n", "yolo11n-mobilenetv4", "lean-mobilenetv3"],
+        ["dtf-yolo11n", "yolo11n-iia", "yolo26n", "yolo11n-mobilenetv4"],
         3,
         load_recipe("quick", imgsz=128, epochs=12, close_mosaic=3, validate_every=4),
     ),

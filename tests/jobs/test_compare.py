@@ -116,8 +116,8 @@ def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
         result = job.compare(dataset, ARCHS, out=out, **OPTIONS | {"seeds": 2})
         return msgspec.structs.astuple(result.entries[1].accuracy["recall"].difference)
 
-    assert difference([2], [2], [2], [2]) == (0, 0, 0)
-    assert difference([], [2, 5], [], [2, 5]) == (1, 1, 1)
+    assert difference([2], [2], [2], [2]) == (0, None, None)  # unpaired, it would vary with the photos
+    assert difference([], [2, 5], [], [2, 5]) == (1, None, None)
     assert difference([], [2, 5], [], []) == (0.5, -1, 1)
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 
-WARM_UP, TIMED, ROUNDS = 5, 30, 2
+WARM_UP, TIMED, ROUNDS = 5, 30, 5
 
 
 class Cost(Struct):

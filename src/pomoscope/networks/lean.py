@@ -26,7 +26,7 @@ class Mixer(nn.Sequential):
             Conv(width, width, 5, g=width, act=False), Conv(width, 2 * width), Conv(2 * width, width, act=False)
         )
 
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Tensor:
         return x + super().forward(x)
 
 
@@ -43,15 +43,14 @@ class Lean(GridNetwork):
         self.mix = nn.ModuleList(
             nn.Sequential(*(Mixer(width) for _ in range(depth))) for width, depth in zip(WIDTHS, DEPTHS, strict=True)
         )
-        self.boxes = nn.ModuleList(
-            nn.Sequential(Conv(width, BOX_WIDTH, 3), nn.Conv2d(BOX_WIDTH, 4 * BINS, 1)) for width in WIDTHS
-        )
-        self.classes = nn.ModuleList(nn.Conv2d(width, classes, 1) for width in (*WIDTHS, given[-1]))
-        for layer, chance in zip(self.classes, (*FIRST_CHANCES, 1), strict=True):
+        boxes = [nn.Sequential(Conv(width, BOX_WIDTH, 3), nn.Conv2d(BOX_WIDTH, 4 * BINS, 1)) for width in WIDTHS]
+        naming = [nn.Conv2d(width, classes, 1) for width in (*WIDTHS, given[-1])]
+        for layer, chance in zip(naming, (*FIRST_CHANCES, 1), strict=True):
             nn.init.normal_(layer.weight, std=0.01)
-            nn.init.constant_(layer.bias, math.log(chance))
-        for branch in self.boxes:  # near distances first: an even spread would give boxes of 15 cells
-            branch[-1].bias.data = -0.25 * torch.arange(BINS).float().repeat(4)
+            layer.bias = nn.Parameter(torch.full((classes,), math.log(chance)))
+        for branch in boxes:  # near distances first: an even spread would give boxes of 15 cells
+            branch[-1].bias = nn.Parameter(-0.25 * torch.arange(BINS).float().repeat(4))
+        self.boxes, self.classes = nn.ModuleList(boxes), nn.ModuleList(naming)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
