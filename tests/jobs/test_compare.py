@@ -13,6 +13,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation import cost
 from pomoscope.jobs import compare as job
 from pomoscope.jobs.evaluate import evaluate
+from pomoscope.report.comparison import write_comparison
 from pomoscope.training.recipe import Recipe
 
 ARCHS = ["yolo11n", "dtf-yolo11n"]
@@ -104,7 +105,7 @@ def test_a_full_disk_and_a_kill_lose_no_finished_run(dataset, out, full_disk):
     assert set(contents(out)) == names
 
 
-def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
+def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out, monkeypatch):
     def difference(*found):
         """Each run, seed by seed and the baseline first, finds the leaf in the photos listed for it."""
         for number, photos in enumerate(found):
@@ -118,7 +119,10 @@ def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out):
 
     assert difference([2], [2], [2], [2]) == (0, None, None)  # unpaired, it would vary with the photos
     assert difference([], [2, 5], [], [2, 5]) == (1, None, None)
+    monkeypatch.setattr(job, "write_comparison", write_comparison)
     assert difference([], [2, 5], [], []) == (0.5, -1, 1)
+    rows = csv.DictReader((out / "comparison.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert [bool(row["map50_difference_high"]) for row in rows] == [False, True]
 
 
 def test_other_settings_and_a_second_process_are_refused(dataset, out):
