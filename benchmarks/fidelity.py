@@ -14,9 +14,9 @@ from PIL import Image
 from pomoscope.card import find_model, read_card
 from pomoscope.datasets.read import read_dataset
 from pomoscope.evaluation.average_precision import average_precision
+from pomoscope.inference.analyser import Analyser
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.analyser import Analyser
 
 
 def main():

@@ -98,9 +98,9 @@ def ours(model, source, pictures):
 
     import cv2
 
+    from pomoscope.inference.analyser import Analyser
+    from pomoscope.inference.backend import usable_cores
     from pomoscope.jobs.detect import detect
-    from pomoscope.pipeline.analyser import Analyser
-    from pomoscope.runtime.backend import usable_cores
 
     cv2.setNumThreads(1)  # as the command does
     analyser = Analyser(model, confidence=0.25, streams=usable_cores())

@@ -18,10 +18,10 @@ import torch
 from PIL import Image
 
 from pomoscope.card import Card, DetectorCard, graph_path, write_card
+from pomoscope.inference.backend import Precision, open_backend
 from pomoscope.networks.network import Gains, Targets
 from pomoscope.networks.variants import build
 from pomoscope.records import Category
-from pomoscope.runtime.backend import Precision, open_backend
 from pomoscope.training.export import export_detector
 from pomoscope.training.hardware import prepare_process
 

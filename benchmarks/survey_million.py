@@ -19,9 +19,9 @@ from random import Random
 import msgspec
 import xlsxwriter
 
-from pomoscope.files import write_json
-from pomoscope.pipeline.scales import grade_for, load_scale
+from pomoscope.inference.scales import grade_for, load_scale
 from pomoscope.records import Category, Finding, Result, Run
+from pomoscope.storage.files import write_json
 
 SCALE = load_scale()
 DISEASES = ("healthy", "mosaic", "scab", "rust")

@@ -19,8 +19,8 @@ from msgspec.structs import replace
 
 from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.write import write_dataset
+from pomoscope.inference.backend import usable_cores
 from pomoscope.offline import silence_libraries
-from pomoscope.runtime.backend import usable_cores
 
 OURS = ("yolo11n", "dtf-yolo11n", "yolo11n-iia")
 PEERS = ("ultralytics, all threads and RAM cache", "ultralytics, default")

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
 from pomoscope.media.recording import Recording
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.pipeline.footage import watch
 from pomoscope.rendering.scenes import pan, render_scene
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pomoscope.card import BUNDLED, read_card, write_card
-from pomoscope.pipeline.analyser import Analyser
+from pomoscope.inference.analyser import Analyser
 from recipes.running import folders
 from recipes.scoring import SCORERS, rounded, score_left_out
 

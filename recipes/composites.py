@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pomoscope.datasets.dataset import Label, Sample
-from pomoscope.files import write_json
 from pomoscope.media.masks import to_rings
+from pomoscope.storage.files import write_json
 from recipes.grafting import Leaf, cure
 
 Pair = tuple[Sample, Label]

@@ -14,16 +14,16 @@ import numpy as np
 import yaml
 from msgspec.structs import replace
 
+from pomoscope.boxes import iou
 from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.write import write_dataset
 from pomoscope.evaluation.agreement import concordance
 from pomoscope.evaluation.intervals import Estimate, bootstrap
 from pomoscope.evaluation.summary import Evaluation
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.evaluate import evaluate
 from pomoscope.media.photos import read_photo
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.records import HEALTHY, UNKNOWN, Finding
-from pomoscope.runtime.boxes import iou
 from recipes import lesions, mosaic, public
 from recipes.conditions import CONDITIONS
 

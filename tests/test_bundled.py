@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import pomoscope
+from pomoscope.boxes import iou
 from pomoscope.card import BUNDLED, bundled_names, read_card
 from pomoscope.rendering.scenes import render_scene
-from pomoscope.runtime.boxes import iou
 from recipes import scoring
 
 NAMES = ["lesions", "mosaic", "orchard"]

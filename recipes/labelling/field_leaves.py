@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from sets import Photo, organ, read_photos, write_labels
 
+from pomoscope.boxes import areas, iou
 from pomoscope.labelling.choosing import Shape, shapes_for
 from pomoscope.labelling.outliner import Outliner, Prompt
 from pomoscope.media.masks import fill_rings
-from pomoscope.runtime.boxes import areas, iou
 
 LEAST_MERIT = 2.58
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from sets import Photo, organ, read_photos, write_labels
 
+from pomoscope.boxes import areas, suppress
 from pomoscope.labelling.choosing import Shape, outline_box
 from pomoscope.labelling.outliner import Outliner, Prompt, network_input
 from pomoscope.media.masks import fill_rings
-from pomoscope.runtime.boxes import areas, suppress
 
 # COCO's numbers. DETR often takes a rotten apple for a ball, banana, orange, doughnut or cake.
 APPLE_LIKE = [37, 52, 53, 55, 60, 61]

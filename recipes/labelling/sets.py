@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
-from pomoscope.files import replacing
 from pomoscope.records import Box
+from pomoscope.storage.files import replacing
 
 if TYPE_CHECKING:
     from pomoscope.labelling.choosing import Shape

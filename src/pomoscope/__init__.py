@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 if TYPE_CHECKING:
     from pomoscope.datasets.read import read_dataset as read_dataset
     from pomoscope.errors import PomoscopeError as PomoscopeError
+    from pomoscope.inference.analyser import Analyser as Analyser
     from pomoscope.jobs.compare import compare as compare
     from pomoscope.jobs.corrections import export_corrections as export_corrections
     from pomoscope.jobs.data import check_data as check_data
@@ -28,12 +29,11 @@ if TYPE_CHECKING:
     from pomoscope.jobs.models import list_models as list_models
     from pomoscope.jobs.survey import survey as survey
     from pomoscope.jobs.train import train as train
-    from pomoscope.pipeline.analyser import Analyser as Analyser
-    from pomoscope.pipeline.corrections import read_reviewed as read_reviewed
     from pomoscope.pipeline.footage import watch as watch
-    from pomoscope.pipeline.results import read_results as read_results
     from pomoscope.records import Finding as Finding
     from pomoscope.records import Result as Result
+    from pomoscope.results.corrections import read_reviewed as read_reviewed
+    from pomoscope.results.reading import read_results as read_results
     from pomoscope.training.recipe import load_recipe as load_recipe
     from pomoscope.web.server import serve as serve
 
@@ -51,10 +51,10 @@ _NAMES = {
     "jobs.models": ["describe_model", "list_models"],
     "jobs.survey": ["survey"],
     "jobs.train": ["train"],
-    "pipeline.analyser": ["Analyser"],
-    "pipeline.corrections": ["read_reviewed"],
+    "inference.analyser": ["Analyser"],
+    "results.corrections": ["read_reviewed"],
     "pipeline.footage": ["watch"],
-    "pipeline.results": ["read_results"],
+    "results.reading": ["read_results"],
     "records": ["Finding", "Result"],
     "training.recipe": ["load_recipe"],
     "web.server": ["serve"],

@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
 from pomoscope.records import Category, Scale, Unit
-from pomoscope.stored import read_record
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import read_record
 
 CARD_VERSION = 1
 CARD_FILE = "card.json"

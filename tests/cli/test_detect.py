@@ -13,7 +13,7 @@ from support.models import YELLOW, colour_model, paint, write_photo
 from support.rtsp import RtspCamera
 
 from pomoscope.media.video import Video
-from pomoscope.pipeline.results import read_lines
+from pomoscope.results.reading import read_lines
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 

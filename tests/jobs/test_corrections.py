@@ -12,8 +12,8 @@ from pomoscope.datasets.check import check_dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.corrections import export_corrections
 from pomoscope.jobs.detect import detect
-from pomoscope.pipeline.corrections import save_correction
-from pomoscope.pipeline.results import read_results
+from pomoscope.results.corrections import save_correction
+from pomoscope.results.reading import read_results
 
 
 @pytest.fixture

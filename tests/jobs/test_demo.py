@@ -3,7 +3,7 @@ from support.models import colour_model
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.demo import demo
-from pomoscope.pipeline.results import read_results
+from pomoscope.results.reading import read_results
 
 
 def test_the_demo_ends_in_a_survey_and_says_that_it_is_rendered(tmp_path):

@@ -11,10 +11,10 @@ from PIL.ExifTags import IFD
 from support.models import GREEN, RED, YELLOW, colour_model, write_photo
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.results import read_lines
 from pomoscope.report.pictures import picture_path
+from pomoscope.results.reading import read_lines
 
 BOX = (40, 30, 120, 100)
 

@@ -8,11 +8,11 @@ from support.models import YELLOW, colour_model, paint
 from support.rtsp import RtspCamera
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
 from pomoscope.media import camera
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.pipeline.footage import watch
-from pomoscope.pipeline.results import read_lines
+from pomoscope.results.reading import read_lines
 
 LEAF = paint((256, 192), [((60, 50, 160, 140), YELLOW)])
 

@@ -6,11 +6,11 @@ from support.models import colour_model, write_photo
 from support.videos import row_of_leaves, walk_past, write_video
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
 from pomoscope.media.video import Video
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.results import read_lines, read_results
 from pomoscope.report.pictures import picture_path, video_path
+from pomoscope.results.reading import read_lines, read_results
 
 GPX = """<gpx><trk><trkseg>
 <trkpt lat="40" lon="81"><time>2026-06-25T01:00:00Z</time></trkpt>

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from pomoscope.cli.app import build_app
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.detector import Detector
+from pomoscope.inference.examiner import Examiner
 from pomoscope.jobs.evaluate import evaluate
-from pomoscope.pipeline.examiner import Examiner
 from pomoscope.records import Category, Finding
-from pomoscope.runtime.detector import Detector
 
 LEAF = (64, 48, 192, 144)
 HIT = {"image_id": 1, "category_id": 2, "bbox": [60, 30, 40, 60], "score": 0.9}

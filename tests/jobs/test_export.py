@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 from pomoscope.card import graph_path, read_card, weights_path, write_card
 from pomoscope.cli.app import build_app
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
+from pomoscope.inference.backend import open_backend
 from pomoscope.jobs.export import export
 from pomoscope.networks.variants import build
 from pomoscope.networks.yolo import Yolo
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.runtime.backend import open_backend
 from pomoscope.training import quantise
 from pomoscope.training.export import export_detector
 from pomoscope.training.restore import recognise, restore

@@ -18,7 +18,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.detect import detect
 from pomoscope.jobs.survey import survey
 from pomoscope.records import Result
-from pomoscope.report import survey_tables
+from pomoscope.report.survey import tables as survey_tables
 from pomoscope.surveys.audit import draw_audit
 
 

@@ -15,11 +15,11 @@ from support.datasets import rendered_dataset
 from pomoscope.datasets.description import read_description
 from pomoscope.datasets.write import write_dataset
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.data import data_template
 from pomoscope.jobs.detect import detect
 from pomoscope.jobs.train import train
 from pomoscope.networks.variants import build
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.training import loop
 from pomoscope.training.detector_task import DetectorTask
 from pomoscope.training.recipe import load_recipe

@@ -5,11 +5,11 @@ import torch
 from support.networks import awake, photo
 from torch.nn import functional as F
 
+from pomoscope.inference.backend import open_backend
 from pomoscope.networks.rivals.dssa import DSSA
 from pomoscope.networks.rivals.lrsa import LRSA
 from pomoscope.networks.rivals.pfae import PFAE
 from pomoscope.networks.variants import build
-from pomoscope.runtime.backend import open_backend
 from pomoscope.training.export import export_graph
 
 

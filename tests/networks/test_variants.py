@@ -7,11 +7,11 @@ from support.networks import awake, photo, targets
 
 from pomoscope.card import graph_path
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.backend import open_backend
 from pomoscope.networks.catalogue import VARIANTS
 from pomoscope.networks.network import Gains
 from pomoscope.networks.size import convolution_gflops, count_parameters
 from pomoscope.networks.variants import build
-from pomoscope.runtime.backend import open_backend
 from pomoscope.training.export import export_graph
 
 DESIGNS = [name for name, variant in VARIANTS.items() if not variant.smallest]

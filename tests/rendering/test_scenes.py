@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from pomoscope.boxes import iou
 from pomoscope.media.masks import fill_rings
 from pomoscope.rendering.scenes import pan, render_scene
 from pomoscope.rendering.symptoms import SYMPTOMS
-from pomoscope.runtime.boxes import iou
 
 
 @pytest.mark.parametrize("disease", SYMPTOMS)

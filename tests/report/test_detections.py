@@ -4,11 +4,11 @@ import re
 import msgspec
 import numpy as np
 
-from pomoscope.files import write_json
-from pomoscope.pipeline.scales import load_scale
+from pomoscope.inference.scales import load_scale
 from pomoscope.records import Finding, Result, Run
 from pomoscope.report.detections import write_outputs
 from pomoscope.report.pictures import picture, save_picture
+from pomoscope.storage.files import write_json
 
 
 def write(folder, results, unit="organ"):

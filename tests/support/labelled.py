@@ -5,8 +5,8 @@ import json
 import numpy as np
 from PIL import Image
 
+from pomoscope.boxes import Detections
 from pomoscope.datasets.dataset import Label, Sample
-from pomoscope.runtime.boxes import Detections
 
 LINE = "1 0.5 0.5 0.25 0.5\n"
 BOX = (60, 30, 100, 90)  # LINE in a photo of the default size

@@ -4,11 +4,11 @@ import csv
 
 import msgspec
 
-from pomoscope.files import write_json
-from pomoscope.pipeline.corrections import save_correction
-from pomoscope.pipeline.results import read_results
-from pomoscope.pipeline.scales import grade_for, load_scale
+from pomoscope.inference.scales import grade_for, load_scale
 from pomoscope.records import Category, Finding, Result, Run
+from pomoscope.results.corrections import save_correction
+from pomoscope.results.reading import read_results
+from pomoscope.storage.files import write_json
 
 AREA_SCALE = load_scale()
 LEAF_CLASSES = [Category(name, "leaf", name) for name in ("healthy", "scab", "rust")]

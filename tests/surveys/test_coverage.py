@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 import pytest
 
-from pomoscope.pipeline.scales import load_scale
+from pomoscope.inference.scales import load_scale
 from pomoscope.surveys.efficacy import efficacy
 from pomoscope.surveys.progress import progress
 from pomoscope.surveys.summary import figure, summarise

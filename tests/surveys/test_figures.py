@@ -7,7 +7,7 @@ from scipy import stats
 from support.surveys import analysed, rows_of, write_table
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.scales import load_scale
+from pomoscope.inference.scales import load_scale
 from pomoscope.records import Grade, Scale
 from pomoscope.surveys.intervals import limits, ratio, ratio_limits
 

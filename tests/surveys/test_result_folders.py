@@ -2,7 +2,7 @@ from msgspec.structs import replace
 from pytest import approx
 from support.surveys import LEAF_CLASSES, analysed, leaves, photo, rows_of, write_results
 
-from pomoscope.pipeline.scales import load_scale
+from pomoscope.inference.scales import load_scale
 from pomoscope.records import Category, Result
 
 

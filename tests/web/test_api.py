@@ -14,10 +14,10 @@ from support.videos import row_of_leaves, walk_past, write_video
 
 from pomoscope.datasets.read import read_dataset
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
 from pomoscope.media.photos import PHOTO_SUFFIXES, read_photo
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.results import read_results
+from pomoscope.results.reading import read_results
 from pomoscope.web.desk import Desk
 
 FILES = {

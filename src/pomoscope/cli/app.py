@@ -10,9 +10,9 @@ from importlib import import_module
 import typer
 
 from pomoscope.cli import commands
-from pomoscope.disk import DISK_FULL, is_disk_full
 from pomoscope.errors import PomoscopeError
-from pomoscope.runtime.cache import cache_folder
+from pomoscope.inference.cache import cache_folder
+from pomoscope.storage.disk import DISK_FULL, is_disk_full
 
 
 def build_app() -> typer.Typer:

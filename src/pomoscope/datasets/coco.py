@@ -19,7 +19,7 @@ from pomoscope.datasets.outlines import Segmentation, as_rings, as_segmentation,
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, Rings, Scale, Unit
-from pomoscope.texts import read_bytes, read_text
+from pomoscope.storage.texts import read_bytes, read_text
 
 MAX_BYTES = 1 << 30
 LESION = "lesion"

@@ -11,7 +11,7 @@ from pomoscope.datasets.categories import name_key
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Scale, Unit
-from pomoscope.texts import TextLoader, read_yaml
+from pomoscope.storage.texts import TextLoader, read_yaml
 
 Format = Literal["yolo", "voc", "coco"]
 Paths = str | list[str]

@@ -9,7 +9,7 @@ from pomoscope.datasets.dataset import Split
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.folders import walk
 from pomoscope.media.photos import PHOTO_SUFFIXES
-from pomoscope.texts import read_text
+from pomoscope.storage.texts import read_text
 
 SPLIT_NAMES: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from pomoscope.datasets.dataset import Sample, Split
 from pomoscope.datasets.folder import SPLIT_NAMES
 from pomoscope.errors import PomoscopeError
-from pomoscope.tables import read_tables, tidy
+from pomoscope.storage.tables import read_tables, tidy
 
 PHOTO_LIST = "photos.csv"
 FILE_COLUMNS = ("file_name", "photo", "image", "name", "path")

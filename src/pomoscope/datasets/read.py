@@ -13,7 +13,7 @@ from pomoscope.datasets.reading import Reading
 from pomoscope.datasets.voc import read_voc
 from pomoscope.datasets.yolo import NOT_LABELS, read_yolo
 from pomoscope.errors import PomoscopeError
-from pomoscope.texts import read_text
+from pomoscope.storage.texts import read_text
 
 YAML = (".yaml", ".yml")
 

@@ -10,7 +10,7 @@ from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, read_lines
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
-from pomoscope.texts import read_text
+from pomoscope.storage.texts import read_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 KIND_FOLDERS = {"annotations", "jpegimages", "images", "labels", "xml", "xmls"}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import Detections
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.matching import Matches, match
 from pomoscope.records import Category
-from pomoscope.runtime.boxes import Detections
 
 RECALLS = np.linspace(0, 1, 101)
 DEFAULT_CONFIDENCE = 0.25

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import Detections, areas, intersections, iou
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.matching import IOU_THRESHOLDS, label_boxes, unjudged
 from pomoscope.evaluation.predictions import Prediction
 from pomoscope.records import Category
-from pomoscope.runtime.boxes import Detections, areas, intersections, iou
 
 BACKGROUND = "background"
 # A label's position and a prediction's; None on one side for a miss or a false alarm.

@@ -40,7 +40,7 @@ def _in_new_process(model: Path, photo: Path) -> Cost:
 
 
 def _measure(model: Path, path: Path) -> Cost:
-    from pomoscope.pipeline.analyser import Analyser
+    from pomoscope.inference.analyser import Analyser
 
     analyser = Analyser(model, tile=0)
     photo, times = analyser.read(path), []

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import Detections, areas, intersections
 from pomoscope.datasets.dataset import Label, Sample
-from pomoscope.runtime.boxes import Detections, areas, intersections
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 MAX_DETECTIONS = 100  # of one class in one photo, as in COCO

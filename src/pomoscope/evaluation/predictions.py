@@ -10,19 +10,19 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import Detections
 from pomoscope.datasets.categories import name_key
 from pomoscope.datasets.coco import Id, load_json, plain_id
 from pomoscope.datasets.dataset import Sample
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.classes import Alignment
-from pomoscope.files import replacing
-from pomoscope.pipeline.batch import in_order
+from pomoscope.pipeline.photos import in_order
 from pomoscope.records import Category, Finding, Progress
-from pomoscope.runtime.boxes import Detections
+from pomoscope.storage.files import replacing
 
 if TYPE_CHECKING:
-    from pomoscope.pipeline.analyser import Analyser
+    from pomoscope.inference.analyser import Analyser
 
 # The weakest boxes that are ranked for average precision. A second stage looks at each one, so it gets fewer.
 WEAKEST, WEAKEST_EXAMINED = 0.001, 0.05

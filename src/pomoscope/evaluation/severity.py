@@ -10,8 +10,8 @@ from pomoscope.evaluation.agreement import concordance, weighted_kappa
 from pomoscope.evaluation.confusion import Pair
 from pomoscope.evaluation.intervals import Estimate, bootstrap
 from pomoscope.evaluation.predictions import Prediction
+from pomoscope.inference.scales import grade_for
 from pomoscope.media.masks import fill_rings, move_rings
-from pomoscope.pipeline.scales import grade_for
 from pomoscope.records import HEALTHY, Category, Scale
 
 MASK_SIDE = 1024  # at most, for the organ whose drawn area is measured

@@ -18,7 +18,6 @@ from pomoscope.datasets.check import checked_reading
 from pomoscope.datasets.dataset import Sample
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.reading import Reading
-from pomoscope.disk import owning
 from pomoscope.errors import PomoscopeError, needs_extra
 from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.comparison import Comparison, Entry, Seeds
@@ -26,17 +25,18 @@ from pomoscope.evaluation.cost import measure_costs
 from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Trial, grouped, scored_split
-from pomoscope.files import write_json
+from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.evaluate import PREDICTIONS_FILE
 from pomoscope.jobs.train import train
 from pomoscope.networks.catalogue import find_variant
 from pomoscope.offline import silence_libraries
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.pipeline.cluster import cluster
-from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.records import Progress
 from pomoscope.report.comparison import write_comparison
-from pomoscope.stored import read_record
+from pomoscope.results.reading import REPORT_FILE
+from pomoscope.storage.disk import owning
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import read_record
 from pomoscope.training.plan import dataset_checksum
 from pomoscope.training.recipe import Recipe, load_recipe
 

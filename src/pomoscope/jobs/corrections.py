@@ -13,11 +13,11 @@ from pomoscope.datasets.description import Format
 from pomoscope.datasets.split import split_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.corrections import correction_of, read_corrections
-from pomoscope.pipeline.edits import category_of
-from pomoscope.pipeline.originals import read_originals, unchanged_original
-from pomoscope.pipeline.results import read_results, read_run
 from pomoscope.records import UNKNOWN, Category, Finding, Result, Run
+from pomoscope.results.corrections import correction_of, read_corrections
+from pomoscope.results.edits import category_of
+from pomoscope.results.originals import read_originals, unchanged_original
+from pomoscope.results.reading import read_results, read_run
 
 
 class CorrectionsReport(Struct, kw_only=True):

@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from pomoscope.card import DEFAULT_MODEL
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
+from pomoscope.inference.analyser import Analyser
+from pomoscope.inference.backend import usable_cores
 from pomoscope.jobs.detect import DetectReport, detect
 from pomoscope.jobs.survey import SurveyReport, survey
-from pomoscope.pipeline.analyser import Analyser
 from pomoscope.records import Progress
 from pomoscope.rendering.visits import block_outlines, plan_visits, take_shot
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.storage.files import write_json
 
 NOTICE = "These leaves are rendered, not photographed. They show how Pomoscope works, not how accurate it is."
 PHOTOS = "rendered-photos"

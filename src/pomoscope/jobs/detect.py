@@ -13,18 +13,18 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.card import DEFAULT_MODEL
-from pomoscope.disk import writing_to
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser, Settings
+from pomoscope.inference.backend import usable_cores
 from pomoscope.media.camera import Camera, is_live
-from pomoscope.pipeline.analyser import Analyser, Settings
-from pomoscope.pipeline.batch import analyse_photo, in_order
 from pomoscope.pipeline.cluster import RemoteAnalyser, cluster
-from pomoscope.pipeline.results import REPORT_FILE, read_lines
-from pomoscope.pipeline.sources import Input, default_out, find_inputs, fingerprint_of
-from pomoscope.pipeline.store import Store
+from pomoscope.pipeline.photos import analyse_photo, in_order
 from pomoscope.records import Progress, Result, Run
 from pomoscope.report.pictures import picture, picture_path, remove_pictures, save_picture, video_path
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.results.reading import REPORT_FILE, read_lines
+from pomoscope.results.sources import Input, default_out, find_inputs, fingerprint_of
+from pomoscope.results.store import Store
+from pomoscope.storage.disk import writing_to
 
 if TYPE_CHECKING:
     from pomoscope.pipeline.footage import Footage, Frames

@@ -18,9 +18,9 @@ from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
-from pomoscope.files import write_json
-from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.records import HEALTHY, Progress
+from pomoscope.results.reading import REPORT_FILE
+from pomoscope.storage.files import write_json
 
 EVALUATION_FILE = "evaluation.json"
 PREDICTIONS_FILE = "predictions.json"
@@ -59,8 +59,8 @@ def evaluate(
     trial = Trial(samples=samples, predictions=[], categories=data.categories, groups=groups, scale=data.scale)
     run, source = None, "as asked"
     if model is not None:
-        from pomoscope.pipeline.analyser import Analyser
-        from pomoscope.runtime.backend import usable_cores
+        from pomoscope.inference.analyser import Analyser
+        from pomoscope.inference.backend import usable_cores
 
         analyser = Analyser(model, confidence=confidence, streams=min(4, usable_cores()))
         alignment = align(data.categories, analyser.card.categories)

@@ -16,9 +16,9 @@ from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.split import split_dataset
 from pomoscope.datasets.write import check_empty
 from pomoscope.errors import PomoscopeError, needs_extra
-from pomoscope.files import replacing
-from pomoscope.pipeline.analyser import Analyser
+from pomoscope.inference.analyser import Analyser
 from pomoscope.records import Progress
+from pomoscope.storage.files import replacing
 from pomoscope.training.drift import Drift, measure
 
 MAX_IMGSZ = 4096

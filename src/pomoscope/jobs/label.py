@@ -18,13 +18,13 @@ from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
+from pomoscope.inference.backend import usable_cores
 from pomoscope.labelling.drafts import draft_label, expose_lesions
 from pomoscope.media.photos import read_photo
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.batch import analyse_photo, in_order
-from pomoscope.pipeline.sources import find_inputs
+from pomoscope.pipeline.photos import analyse_photo, in_order
 from pomoscope.records import Progress
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.results.sources import find_inputs
 
 if TYPE_CHECKING:
     from pomoscope.labelling.outliner import Outliner

@@ -6,13 +6,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
-from pomoscope.pipeline.results import REPORT_FILE, RUN_FILE
-from pomoscope.pipeline.scales import load_scale
+from pomoscope.inference.scales import load_scale
 from pomoscope.records import Progress, Scale
-from pomoscope.report.survey import caveats, write_report
-from pomoscope.report.survey_geojson import LAYER_FILES, write_layers
-from pomoscope.report.survey_tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
+from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
+from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
+from pomoscope.report.survey.writing import caveats, write_report
+from pomoscope.results.reading import REPORT_FILE, RUN_FILE
+from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
 from pomoscope.surveys.analysis import analyse
 from pomoscope.surveys.dates import DateOrder

@@ -12,9 +12,9 @@ from msgspec import Struct
 from pomoscope.card import CARD_FILE, Card, Stage, find_model, graph_path, read_card, weights_path, write_card
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.folder import check_outside
-from pomoscope.disk import owning, remove_partial_files
 from pomoscope.errors import PomoscopeError, needs_extra
 from pomoscope.offline import silence_libraries
+from pomoscope.storage.disk import owning, remove_partial_files
 from pomoscope.training.plan import Plan, StagePlan, Start, claim_folder, dataset_checksum
 from pomoscope.training.recipe import Recipe, load_recipe
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pomoscope.boxes import iou
 from pomoscope.labelling.outliner import Outliner, Prompt, Proposal
 from pomoscope.records import Box, Rings
-from pomoscope.runtime.boxes import iou
 
 
 class Shape(NamedTuple):

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from pomoscope.boxes import iou
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.labelling.choosing import outline_box
 from pomoscope.labelling.outliner import Outliner, Prompt
 from pomoscope.media.masks import move_rings
 from pomoscope.media.photos import read_photo
 from pomoscope.records import Box
-from pomoscope.runtime.boxes import iou
 
 SMALLEST_SHARE = 1 / 32  # of the view's long side; a smaller box covers under four cells of SAM's mask
 CLOSE_UP = 8  # the side of the view around such a box, in box lengths

@@ -10,8 +10,8 @@ from ultralytics.utils.loss import DFLoss
 from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox
 
+from pomoscope.inference.detector import STRIDES
 from pomoscope.networks.network import LossGains, Network, Targets, summed
-from pomoscope.runtime.detector import STRIDES
 
 
 class GridNetwork(Network):

@@ -8,10 +8,10 @@ from ultralytics.nn.tasks import parse_model
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
 
+from pomoscope.inference.detector import STRIDES
 from pomoscope.networks.grid_loss import GridNetwork, by_anchor
 from pomoscope.networks.network import Network
 from pomoscope.networks.triplet import PlaneConv
-from pomoscope.runtime.detector import STRIDES
 
 
 def stock_config(file: str, scale: str, classes: int) -> dict[str, Any]:

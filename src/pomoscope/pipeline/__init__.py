@@ -1,1 +1,1 @@
-"""From a photo to findings."""
+"""The loops that run the analyser over photos, footage and a cluster."""

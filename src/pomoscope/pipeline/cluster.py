@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from pomoscope.errors import PomoscopeError, needs_extra
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.scales import DEFAULT_SCALE
+from pomoscope.inference.analyser import Analyser
+from pomoscope.inference.scales import DEFAULT_SCALE
 from pomoscope.records import Run
 
 _opening = threading.Lock()

@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.inference.analyser import Analyser
 from pomoscope.media.camera import Camera, Lost
 from pomoscope.media.frames import Frame
 from pomoscope.media.gpx import Route
 from pomoscope.media.video import Video
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.pipeline.batch import in_order, result_of
-from pomoscope.pipeline.motion import View, view_of
-from pomoscope.pipeline.sources import Input, fingerprint_of, printable, stamp_of
-from pomoscope.pipeline.tracking import Tracker
+from pomoscope.pipeline.photos import in_order, result_of
 from pomoscope.records import Result
+from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
+from pomoscope.tracking.motion import View, view_of
+from pomoscope.tracking.tracker import Tracker
 
 SHOWN_LONGEST = 1280
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from pomoscope.files import replacing
 from pomoscope.records import HEALTHY
 from pomoscope.rendering.scenes import render_scene
+from pomoscope.storage.files import replacing
 
 DATES = (datetime(2026, 6, 4, 9), datetime(2026, 6, 25, 9), datetime(2026, 7, 16, 9))
 # For each block: its disease, the share of its leaves that have it on each date, and their usual area at the last.

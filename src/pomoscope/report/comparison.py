@@ -11,12 +11,12 @@ from pomoscope.evaluation.comparison import Comparison, Entry
 from pomoscope.evaluation.curves import curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.summary import Trial
-from pomoscope.files import replacing
-from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.evaluation import draw_estimates, draw_histories, read_history, rounded
 from pomoscope.report.figures import Figures, jpeg_uri, line_style, side_by_side, size_beside_legend
 from pomoscope.report.html import number, write_html
+from pomoscope.results.reading import REPORT_FILE
+from pomoscope.storage.files import replacing
 
 SAMPLE_PHOTOS = 6
 COLUMNS = {"ap50": "map50", "ap50_95": "map50_95", "precision": "precision", "recall": "recall", "f1": "f1"}

@@ -7,11 +7,11 @@ from matplotlib.collections import PolyCollection
 
 from pomoscope.datasets.counts import SIZES, Counts
 from pomoscope.datasets.dataset import Dataset
-from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.figures import Figures, name_rows, rows_height
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
+from pomoscope.results.reading import REPORT_FILE
 
 OVERLAID = 500
 

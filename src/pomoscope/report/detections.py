@@ -12,13 +12,13 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.corrections import CORRECTIONS_FILE, read_reviewed
-from pomoscope.pipeline.results import FINDINGS_FILE, REPORT_FILE, read_run
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.html import data_uri, write_html
 from pomoscope.report.palette import grade_colour
 from pomoscope.report.pictures import label, picture_path, video_path
+from pomoscope.results.corrections import CORRECTIONS_FILE, read_reviewed
+from pomoscope.results.reading import FINDINGS_FILE, REPORT_FILE, read_run
 
 OF_RESULT = ("frame", "time_s", "taken_at", "lat", "lon")
 OF_FINDING = ("organ", "disease", "second_disease", "confidence", "grade", "area_pct", "lesion_count", "track")

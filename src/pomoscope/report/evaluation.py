@@ -13,7 +13,6 @@ from pomoscope.evaluation.curves import CONFIDENCES, curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.scores import FIGURES
 from pomoscope.evaluation.summary import Evaluation, Trial
-from pomoscope.pipeline.results import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.figures import (
     Figures,
@@ -28,6 +27,7 @@ from pomoscope.report.figures import (
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
 from pomoscope.report.training import History
+from pomoscope.results.reading import REPORT_FILE
 
 
 def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path | None = None) -> None:

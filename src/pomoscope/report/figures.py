@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from msgspec import Struct
 
+from pomoscope.boxes import Detections
 from pomoscope.datasets.dataset import Sample
-from pomoscope.files import replacing
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
@@ -21,7 +21,7 @@ from pomoscope.records import Category, Finding, Result
 from pomoscope.report.html import data_uri
 from pomoscope.report.palette import SERIES
 from pomoscope.report.pictures import annotate
-from pomoscope.runtime.boxes import Detections
+from pomoscope.storage.files import replacing
 
 FIGURES = "figures"
 PICTURE_SIDE = 480

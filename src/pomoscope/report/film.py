@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from pomoscope.media.recording import Recording
-from pomoscope.pipeline.pooling import Pool
 from pomoscope.records import Result, Scale
 from pomoscope.report.pictures import annotate, picture, save_picture, video_path
+from pomoscope.results.pooling import Pool
 
 
 class Film:

@@ -7,8 +7,8 @@ from pathlib import Path
 import jinja2
 
 from pomoscope import __version__
-from pomoscope.files import replacing
 from pomoscope.report.palette import disease_colour, ink_on
+from pomoscope.storage.files import replacing
 
 
 @cache

@@ -15,9 +15,9 @@ from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import ring_points
 from pomoscope.media.photos import PHOTO_SUFFIXES
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.results import PICTURES
 from pomoscope.records import HEALTHY, Finding, Result
 from pomoscope.report.palette import LESION, disease_colour, ink_on, rgb
+from pomoscope.results.reading import PICTURES
 
 SMALLEST, LARGEST = 640, 2048  # long sides
 FONT = cv2.FONT_HERSHEY_SIMPLEX

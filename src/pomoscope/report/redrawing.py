@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.analyser import EXAMINED_LONGEST
-from pomoscope.pipeline.corrections import corrected, read_corrections, read_history
-from pomoscope.pipeline.originals import read_originals, unchanged_original
-from pomoscope.pipeline.results import read_lines, read_results
+from pomoscope.inference.analyser import EXAMINED_LONGEST
 from pomoscope.records import Finding, Result
 from pomoscope.report.detections import write_outputs
 from pomoscope.report.pictures import annotate, picture, picture_path, save_picture, video_path
+from pomoscope.results.corrections import corrected, read_corrections, read_history
+from pomoscope.results.originals import read_originals, unchanged_original
+from pomoscope.results.reading import read_lines, read_results
 
 SHOWN_FILE = ".corrections-shown"  # how many lines of corrections the outputs show; losing it only costs time
 

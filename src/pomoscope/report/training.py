@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pomoscope.files import replacing
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.palette import SERIES
+from pomoscope.storage.files import replacing
 
 History = list[dict[str, float]]
 CURVES_EVERY = 10  # epochs; drawing takes a second, which a short epoch would feel

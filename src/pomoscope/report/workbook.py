@@ -8,7 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
-from pomoscope.files import replacing
+from pomoscope.storage.files import replacing
 
 FORMATS = {
     "header": {"bold": True, "bg_color": "#E8EFE9", "bottom": 1},

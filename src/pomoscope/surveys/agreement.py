@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import iou
 from pomoscope.evaluation.agreement import concordance, weighted_kappa
 from pomoscope.records import HEALTHY, UNKNOWN, Finding
-from pomoscope.runtime.boxes import iou
 from pomoscope.surveys.visits import Method
 
 SAME_ORGAN_IOU = 0.5

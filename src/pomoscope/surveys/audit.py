@@ -13,11 +13,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
-from pomoscope.pipeline.corrections import Corrections, correction_of, read_corrections
-from pomoscope.pipeline.results import read_results
 from pomoscope.records import Result
-from pomoscope.stored import read_record
+from pomoscope.results.corrections import Corrections, correction_of, read_corrections
+from pomoscope.results.reading import read_results
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import read_record
 from pomoscope.surveys.folders import guess_names
 
 AUDIT_FILE = "audit.json"

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.tables import tidy
 from pomoscope.surveys.dates import DateOrder, DateReader, find_date, readings
-from pomoscope.tables import tidy
 
 ROLES = ("block", "treatment", "tree", "date")
 TREE = re.compile(r"(tree|树)[ _-]*\d.*|\d{1,3}-\d{1,3}", re.IGNORECASE)

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from pomoscope.datasets.categories import MOSAIC_SCALE, ORGANS, describe
-from pomoscope.pipeline.scales import grade_for, load_scale, scale_names
+from pomoscope.inference.scales import grade_for, load_scale, scale_names
 from pomoscope.records import HEALTHY, UNKNOWN, Scale
+from pomoscope.storage.tables import Table, read_number, read_tables
 from pomoscope.surveys.dates import DateOrder, DateReader
 from pomoscope.surveys.names import Spellings, name_key
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.visits import Cluster, Method, Observations, Place, Verdict
-from pomoscope.tables import Table, read_number, read_tables
 
 VISUAL_SCALE = Scale("four-grade-visual", "visual", MOSAIC_SCALE.grades, "Graded by eye, with no area thresholds.")
 PLACE_COLUMNS = {

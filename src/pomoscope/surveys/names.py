@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pomoscope.tables import Column, tidy
+from pomoscope.storage.tables import Column, tidy
 
 
 def name_key(name: str) -> str:

@@ -10,9 +10,9 @@ import shapely
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.tables import tidy
+from pomoscope.storage.texts import read_text
 from pomoscope.surveys.names import name_key
-from pomoscope.tables import tidy
-from pomoscope.texts import read_text
 
 NAME_PROPERTIES = ("block", "name", "plot", "id")
 REPROJECT = "Export it again as GeoJSON in WGS 84 (EPSG:4326), longitude first."

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
+from pomoscope.storage.tables import read_number, read_tables, tidy
 from pomoscope.surveys.dates import DateOrder, DateReader
 from pomoscope.surveys.leaf_table import PLACE_COLUMNS
 from pomoscope.surveys.names import Spellings
-from pomoscope.tables import read_number, read_tables, tidy
 
 COLUMNS = PLACE_COLUMNS | {
     "file": ("photo", "image", "source", "file name", "source file", "photo name", "path", "文件名", "照片"),

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from pomoscope.pipeline.results import read_lines
 from pomoscope.records import Result
+from pomoscope.results.reading import read_lines
 from pomoscope.surveys.dates import DateOrder, find_date
 from pomoscope.surveys.folders import FolderNames
 from pomoscope.surveys.outlines import Outlines

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from pomoscope.pipeline.corrections import corrected, read_corrections
-from pomoscope.pipeline.results import read_results, read_run
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Progress, Result, Run
+from pomoscope.results.corrections import corrected, read_corrections
+from pomoscope.results.reading import read_results, read_run
 from pomoscope.surveys.agreement import Pair
 from pomoscope.surveys.audit import is_checked, read_audit
 from pomoscope.surveys.placing import Placer

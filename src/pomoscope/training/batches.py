@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.inference.backend import usable_cores
 from pomoscope.training.task import Batch, Task, draw_chances
 
 

@@ -10,7 +10,7 @@ from pomoscope.card import ExaminerCard
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.evaluation.agreement import concordance
 from pomoscope.evaluation.severity import labelled_area
-from pomoscope.pipeline.examiner import Look, Verdict, area_pct, draw_masks, judge, runner_up
+from pomoscope.inference.examiner import Look, Verdict, area_pct, draw_masks, judge, runner_up
 from pomoscope.records import UNKNOWN
 
 WRONG_NAME_COST = 0.5  # against 1 for a right name and 0 for `unknown`

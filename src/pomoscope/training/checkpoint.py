@@ -10,8 +10,8 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import replacing
-from pomoscope.stored import UNDECODABLE, decode_record
+from pomoscope.storage.files import replacing
+from pomoscope.storage.stored import UNDECODABLE, decode_record
 
 CHECKPOINT_VERSION = 1
 

@@ -8,14 +8,14 @@ import torch
 from msgspec.structs import replace
 from torch import nn
 
+from pomoscope.boxes import Detections
 from pomoscope.card import DetectorCard, graph_path
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.evaluation.average_precision import average_precision, best_confidence
+from pomoscope.inference.backend import Backend, open_backend
+from pomoscope.inference.detector import Detector
 from pomoscope.networks.network import Network, Targets
 from pomoscope.networks.variants import build, find_variant
-from pomoscope.runtime.backend import Backend, open_backend
-from pomoscope.runtime.boxes import Detections
-from pomoscope.runtime.detector import Detector
 from pomoscope.training.augment.scenes import Scene, Scenes
 from pomoscope.training.export import export_detector
 from pomoscope.training.recipe import Recipe

@@ -9,7 +9,7 @@ from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.predictions import predict
 from pomoscope.evaluation.scores import Resamples
-from pomoscope.pipeline.analyser import Analyser
+from pomoscope.inference.analyser import Analyser
 from pomoscope.records import HEALTHY, UNKNOWN, Category, Finding, Progress, Scale
 
 MAX_MAP_LOSS = 0.005

@@ -11,11 +11,11 @@ from torch.nn import functional as F
 from pomoscope.card import ExaminerCard, graph_path, weights_path
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.backend import Backend, open_backend
+from pomoscope.inference.examiner import Examiner, can_judge
 from pomoscope.networks.examiner import MASK_STRIDE, ExaminerNetwork
 from pomoscope.networks.grid_loss import summed
-from pomoscope.pipeline.examiner import Examiner, can_judge
 from pomoscope.records import UNKNOWN, Category
-from pomoscope.runtime.backend import Backend, open_backend
 from pomoscope.training.augment.crops import Crops
 from pomoscope.training.calibration import Examined, calibrate, figures
 from pomoscope.training.export import export_graph

@@ -12,9 +12,9 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 from pomoscope.card import graph_path, weights_path
-from pomoscope.files import replacing
 from pomoscope.networks.network import Network
 from pomoscope.networks.yolo import LayerList
+from pomoscope.storage.files import replacing
 from pomoscope.training.weights import save_weights
 
 OPSET = 17

@@ -11,7 +11,7 @@ from lightning.fabric import Fabric
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.inference.backend import usable_cores
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 

@@ -9,9 +9,9 @@ from msgspec import Struct
 from pomoscope.card import Stage
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
 from pomoscope.records import Category
-from pomoscope.stored import read_record
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import read_record
 from pomoscope.training.recipe import Recipe
 
 PLAN_VERSION = 1

@@ -13,9 +13,9 @@ from onnx import numpy_helper
 
 from pomoscope.card import graph_path
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import replacing
+from pomoscope.inference.analyser import Analyser
 from pomoscope.offline import silence_telemetry
-from pomoscope.pipeline.analyser import Analyser
+from pomoscope.storage.files import replacing
 
 CALIBRATION_INPUTS = 200
 # Quantisers may move through these, so that convolutions hand INT8 straight to each other.

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.texts import read_yaml
+from pomoscope.storage.texts import read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
 SHAPE = "Write one `name: value` to a line"

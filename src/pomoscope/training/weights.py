@@ -7,7 +7,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import replacing
+from pomoscope.storage.files import replacing
 from pomoscope.training.stock_checkpoint import read_checkpoint
 
 WEIGHTS_VERSION = "1"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.detect import detect
-from pomoscope.pipeline.results import is_results_folder, read_run
+from pomoscope.results.reading import is_results_folder, read_run
 from pomoscope.web.batch import Batch, Cover
 from pomoscope.web.gallery import Galleries
 from pomoscope.web.models import Models

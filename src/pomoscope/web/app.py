@@ -12,8 +12,8 @@ from starlette.responses import FileResponse, JSONResponse
 from starlette.staticfiles import StaticFiles
 
 from pomoscope import __version__
-from pomoscope.disk import is_disk_full
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.disk import is_disk_full
 from pomoscope.web.access import Access, Guard
 from pomoscope.web.desk import Desk
 from pomoscope.web.routes import batches, downloads, photos, surveys, welcome

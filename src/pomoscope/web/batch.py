@@ -7,10 +7,10 @@ from typing import Literal
 from fastapi import HTTPException
 from msgspec import Struct
 
-from pomoscope.files import write_json
 from pomoscope.media.folders import walk
-from pomoscope.pipeline.results import is_results_folder
-from pomoscope.stored import read_record
+from pomoscope.results.reading import is_results_folder
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import read_record
 from pomoscope.web.uploads import keep, safe_part
 
 BATCH_FILE = "batch.json"

@@ -12,16 +12,16 @@ import msgspec
 from fastapi import HTTPException
 from msgspec.structs import replace
 
-from pomoscope.pipeline.corrections import (
+from pomoscope.records import Finding, Result
+from pomoscope.results.corrections import (
     CORRECTIONS_FILE,
     Corrections,
     Key,
     read_corrections,
     save_correction,
 )
-from pomoscope.pipeline.results import RESULTS_FILE, is_results_folder, read_results
-from pomoscope.pipeline.sources import stamp_of
-from pomoscope.records import Finding, Result
+from pomoscope.results.reading import RESULTS_FILE, is_results_folder, read_results
+from pomoscope.results.sources import stamp_of
 from pomoscope.web.batch import Batch
 
 KEPT_OPEN = 4

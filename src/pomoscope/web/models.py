@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pomoscope.card import DEFAULT_MODEL, Card, bundled_names, find_model, read_card
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.analyser import Analyser
-from pomoscope.runtime.backend import usable_cores
+from pomoscope.inference.analyser import Analyser
+from pomoscope.inference.backend import usable_cores
 
 KEPT_LOADED = 3
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from pomoscope.files import replacing
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
-from pomoscope.pipeline.originals import find_original, read_originals
-from pomoscope.pipeline.sources import fingerprint_of
 from pomoscope.records import Result
+from pomoscope.results.originals import find_original, read_originals
+from pomoscope.results.sources import fingerprint_of
+from pomoscope.storage.files import replacing
 from pomoscope.web.batch import Batch
 
 Size = Literal["thumbnail", "screen", "zoom"]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fastapi import HTTPException
 
-from pomoscope.disk import owning
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.disk import owning
 from pomoscope.web.batch import BATCH_FILE, Batch, BatchRecord, read_batch
 
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from pomoscope.datasets.dataset import Label, Sample
-from pomoscope.pipeline.examiner import MARGIN
+from pomoscope.inference.detector import PAD
+from pomoscope.inference.examiner import MARGIN
 from pomoscope.records import HEALTHY, UNKNOWN, Category
-from pomoscope.runtime.detector import PAD
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour, retone

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from pomoscope.boxes import areas
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.matching import label_boxes
-from pomoscope.runtime.boxes import areas
-from pomoscope.runtime.detector import PAD, STRIDES
+from pomoscope.inference.detector import PAD, STRIDES
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour

@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, Response
 
 from pomoscope.datasets.description import Format
 from pomoscope.media.folders import walk
-from pomoscope.pipeline.corrections import read_reviewed
+from pomoscope.results.corrections import read_reviewed
 from pomoscope.web.batch import Batch
 from pomoscope.web.desk import Desk, TheBatch, TheDesk
 from pomoscope.web.routing import Router, file_reply

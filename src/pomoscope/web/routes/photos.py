@@ -10,12 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.pipeline.corrections import Corrections, corrected, correction_of
-from pomoscope.pipeline.edits import Edit, apply_edits
-from pomoscope.pipeline.results import is_results_folder, read_run
 from pomoscope.records import Finding, Result, Run
 from pomoscope.report.palette import disease_colour, grade_colour
 from pomoscope.report.pictures import video_path
+from pomoscope.results.corrections import Corrections, corrected, correction_of
+from pomoscope.results.edits import Edit, apply_edits
+from pomoscope.results.reading import is_results_folder, read_run
 from pomoscope.web.batch import Batch
 from pomoscope.web.desk import Desk, TheBatch, TheDesk
 from pomoscope.web.gallery import without_masks

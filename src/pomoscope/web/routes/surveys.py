@@ -11,9 +11,9 @@ from msgspec import Meta, Struct
 from starlette.responses import FileResponse, Response
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.files import write_json
-from pomoscope.pipeline.scales import scale_names
-from pomoscope.stored import Record, read_record
+from pomoscope.inference.scales import scale_names
+from pomoscope.storage.files import write_json
+from pomoscope.storage.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
 from pomoscope.web.routes.batches import Stored
 from pomoscope.web.routing import FILE_BODY, Router, file_reply, json_body

@@ -8,13 +8,13 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from pomoscope import __version__
+from pomoscope.inference.scales import scale_names
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import MAX_BYTES, PHOTO_SUFFIXES
-from pomoscope.pipeline.batch import result_of
-from pomoscope.pipeline.scales import scale_names
-from pomoscope.pipeline.sources import RAW_SUFFIXES
+from pomoscope.pipeline.photos import result_of
 from pomoscope.records import Category, Result, Unit
 from pomoscope.report.palette import DISEASES, LESION, disease_colour
+from pomoscope.results.sources import RAW_SUFFIXES
 from pomoscope.web.desk import TheDesk
 from pomoscope.web.routing import FILE_BODY, Router, file_reply
 from pomoscope.web.uploads import receive

@@ -1,0 +1,1 @@
+"""From a picture to findings, without torch: organs are located, then described."""

@@ -1,0 +1,128 @@
+"""OpenVINO on the processor, compiled for each input shape: fixed shapes run much faster than open ones."""
+
+import hashlib
+import sys
+import threading
+from contextlib import nullcontext, suppress
+from functools import cache as once
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from pomoscope import __version__
+from pomoscope.inference import cache
+from pomoscope.inference.backend import Precision, unusable_graph, usable_cores
+
+CONVERTER = "openvino.tools.ovc"
+MAX_SHAPES = 10  # kept compiled in memory
+WORTH_CACHING_BYTES = 1 << 18
+
+
+def _import_openvino() -> Any:
+    """OpenVINO without its model converter, which takes longer to import than the rest, until someone asks for it."""
+    if "openvino" not in sys.modules:
+        sys.modules[CONVERTER] = None  # type: ignore[assignment]
+        try:
+            module = import_module("openvino")
+        finally:
+            del sys.modules[CONVERTER]
+
+        def missing(name: str) -> Any:
+            if name != "convert_model":
+                raise AttributeError(f"module 'openvino' has no attribute {name!r}")
+            return import_module(CONVERTER).convert_model
+
+        vars(module).setdefault("__getattr__", missing)
+    return import_module("openvino")
+
+
+ov = _import_openvino()
+# OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there together. So compiling, and
+# the process's first inference, happen one thread at a time.
+_alone = threading.RLock()
+_has_run = threading.Event()
+
+
+@once
+def _core() -> Any:
+    return ov.Core()
+
+
+class OpenVinoBackend:
+    def __init__(self, graph: Path, precision: Precision, streams: int, cores: int, gated: bool) -> None:
+        self.gated = gated
+        self._path = graph
+        self._graph = graph.read_bytes()
+        self._streams = streams
+        self._config: dict[str, object] = {"NUM_STREAMS": str(streams), "ENABLE_CPU_PINNING": False}
+        if streams > 1 or cores < usable_cores():  # else OpenVINO picks the cores that give the least delay
+            self._config["INFERENCE_NUM_THREADS"] = max(cores, streams)
+        if precision == "f32" or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+            self._config["INFERENCE_PRECISION_HINT"] = "f32"  # ARM would otherwise choose f16, which can overflow
+        self._requests = lru_cache(MAX_SHAPES)(self._new_requests)
+
+    def __call__(self, images: np.ndarray, least_logit: float = -np.inf) -> list[np.ndarray]:
+        """If gated, the boxes of cells whose logits are all below `least_logit` may be left at zero."""
+        with nullcontext() if _has_run.is_set() else _alone:
+            outputs = self._infer(images, least_logit)
+            _has_run.set()
+        return outputs
+
+    def _infer(self, images: np.ndarray, least_logit: float) -> list[np.ndarray]:
+        # One image at a time: on a processor batches gain little, and a result never depends on its neighbours.
+        with _alone:
+            requests = self._requests(*images.shape[1:3])
+        request = requests.get()
+        try:
+            rows = []
+            pixels, *gates = request.input_tensors
+            for gate in gates:
+                gate.data[0] = np.clip(least_logit - 0.25, -1e4, 1e4)  # with room for rounding to bf16
+            for image in images:
+                pixels.data[0] = image
+                request.infer(share_outputs=True)
+                rows.append([tensor.data.astype(np.float32) for tensor in request.output_tensors])
+        finally:
+            requests.put(request)
+        return rows[0] if len(rows) == 1 else [np.concatenate(outputs) for outputs in zip(*rows, strict=True)]
+
+    def _new_requests(self, height: int, width: int) -> SimpleQueue:
+        compiled = self._cached(height, width)
+        requests: SimpleQueue = SimpleQueue()
+        for _ in range(self._streams):
+            requests.put(compiled.create_infer_request())
+        return requests
+
+    def _cached(self, height: int, width: int) -> Any:
+        if len(self._graph) < WORTH_CACHING_BYTES:
+            return self._compile(height, width)
+        machine = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        digest = hashlib.sha256(self._graph)
+        digest.update(repr([ov.get_version(), machine, height, width, self._config, self.gated, __version__]).encode())
+        if blob := cache.load(digest.hexdigest()):
+            with suppress(RuntimeError):
+                return _core().import_model(blob, "CPU", self._config)
+        compiled = self._compile(height, width)
+        cache.store(digest.hexdigest(), compiled.export_model().getvalue())
+        return compiled
+
+    def _compile(self, height: int, width: int) -> Any:
+        try:
+            model = _core().read_model(self._graph)
+            model.reshape([1, 3, height, width])
+            steps = ov.preprocess.PrePostProcessor(model)
+            # In f32, not bytes: those OpenVINO would turn to planes and back before the first convolution.
+            steps.input().tensor().set_layout(ov.Layout("NHWC"))
+            steps.input().model().set_layout(ov.Layout("NCHW"))
+            model = steps.build()
+            if self.gated:
+                from pomoscope.inference.gating import gate_boxes
+
+                gate_boxes(model)
+            return _core().compile_model(model, "CPU", self._config)
+        except RuntimeError as error:
+            raise unusable_graph(self._path, error) from error

@@ -1,0 +1,73 @@
+"""The batch loop: work on many inputs at once, hand the results on in order, and hold only a few."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, Future
+from pathlib import Path
+from typing import TypeVar
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.inference.analyser import Analyser
+from pomoscope.media.photos import Photo, open_file
+from pomoscope.records import Finding, Result
+from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+READ_WHOLE_BYTES = 64 << 20  # smaller files are read once, for both their pixels and their fingerprint
+
+
+def in_order(
+    work: Callable[[Item], Outcome], items: Iterable[Item], executor: Executor, ahead: int
+) -> Generator[Outcome, None, None]:
+    """As `executor.map`, but with at most `ahead` items begun and not yet handed on."""
+    pending: deque[Future[Outcome]] = deque()
+    source = iter(items)
+    failure = None
+    try:
+        while not failure:
+            try:
+                pending.append(executor.submit(work, next(source)))
+            except StopIteration:
+                break
+            except PomoscopeError as error:  # raised last, as what came before the damage still counts
+                failure = error
+            while pending and (len(pending) >= ahead or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+        if failure:
+            raise failure
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def analyse_photo(analyser: Analyser, item: Input) -> tuple[Result, Photo | None]:
+    """The line for one photo. A file that cannot be read gives an error line; a model that cannot run raises."""
+    path = Path(item.file)
+    stamp = stamp_of(path)  # first, so that an edit from here on is noticed next time
+    try:
+        with open_file(path, item.name) as file:
+            source = file.read() if path.stat().st_size < READ_WHOLE_BYTES else path
+        photo = analyser.read(source, name=item.name)
+        fingerprint = fingerprint_of(source, item.name)
+    except PomoscopeError as error:
+        return item.failure(error), None
+    result = result_of(item.name, photo, analyser(photo))
+    result.path, result.fingerprint, result.stamp = printable(item.file), fingerprint, stamp
+    return result, photo
+
+
+def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
+    return Result(
+        source=source,
+        width=photo.width,
+        height=photo.height,
+        taken_at=photo.taken_at,
+        lat=photo.lat,
+        lon=photo.lon,
+        notes=photo.notes,
+        findings=findings,
+    )

@@ -1,0 +1,1 @@
+"""A survey's report, tables, maps and curves."""

@@ -1,0 +1,78 @@
+"""Reading a folder of results. Surveys, reports and exports all read through `read_results`."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.records import RESULTS_VERSION, Result, Run
+from pomoscope.results.pooling import Pool
+from pomoscope.storage.stored import UNDECODABLE, read_record
+
+RUN_FILE = "run.json"
+RESULTS_FILE = "results.jsonl"
+FINDINGS_FILE = "findings.csv"
+REPORT_FILE = "report.html"
+PICTURES = "pictures"
+
+Record = TypeVar("Record")
+
+
+def is_results_folder(folder: Path) -> bool:
+    return (folder / RUN_FILE).is_file() and (folder / RESULTS_FILE).is_file()
+
+
+def read_run(folder: Path) -> Run:
+    if not (path := folder / RUN_FILE).is_file():
+        raise PomoscopeError(f"{folder}: holds no {RUN_FILE}. Give a folder that `pomoscope detect` wrote.")
+    return read_record(path, Run, RESULTS_VERSION, "the record of a run", "Restore it, or detect again")
+
+
+def read_results(folder: str | Path) -> Iterator[Result]:
+    """What the model found, with every organ once: each photo and error, and of a video each track's best frame."""
+    folder = Path(folder).expanduser()
+    scale = read_run(folder).scale
+    pools: dict[str, Pool[None]] = {}
+    for line in read_lines(folder):
+        if line.frame is None or line.status == "error":
+            yield line
+            continue
+        if line.source not in pools:
+            pools[line.source] = Pool(scale)
+        yield from (best for best, _ in pools[line.source].add(line, None))
+        if line.stamp:  # only a video's last frame has one
+            yield from (best for best, _ in pools.pop(line.source).finish())
+    for pool in pools.values():
+        yield from (best for best, _ in pool.finish())
+
+
+def read_lines(folder: Path) -> Iterator[Result]:
+    """Every line of results.jsonl as stored, so every frame of a video."""
+    return read_json_lines(folder / RESULTS_FILE, msgspec.json.Decoder(Result).decode, "a result", "run detect again")
+
+
+def read_json_lines(path: Path, decode: Callable[[bytes], Record], kind: str, remedy: str) -> Iterator[Record]:
+    """The records of a file that only grows, and may not exist yet. A last line that is cut off is left out."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    yield decode(plain_line(line, path))
+            except UNDECODABLE as error:
+                if line.endswith(b"\n"):
+                    raise PomoscopeError(
+                        f"{path}, line {number}: not {kind} ({error}). Delete the line and {remedy}."
+                    ) from error
+                return
+
+
+def plain_line(line: bytes, path: Path) -> bytes:
+    """A line without what a text editor may have put in front of it."""
+    if b"\r" in line.rstrip():  # the whole file would pass for one line that was cut off, and be dropped
+        raise PomoscopeError(f"{path}: its lines end in CR alone. Save it with LF or CRLF line endings.")
+    return line.removeprefix(BOM_UTF8)

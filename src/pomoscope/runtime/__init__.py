@@ -1,1 +1,0 @@
-"""Running exported networks without torch."""

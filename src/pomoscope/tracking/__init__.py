@@ -1,0 +1,1 @@
+"""Following each leaf and fruit from frame to frame."""
