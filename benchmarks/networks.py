@@ -18,7 +18,8 @@ import torch
 from PIL import Image
 
 from pomoscope.card import Card, DetectorCard, graph_path, write_card
-from pomoscope.inference.backend import Precision, open_backend
+from pomoscope.inference.backend import Precision
+from pomoscope.inference.engines import open_backend
 from pomoscope.networks.network import Gains, Targets
 from pomoscope.networks.variants import build
 from pomoscope.records import Category

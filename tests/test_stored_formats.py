@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 import pytest
 import torch
+from msgspec.structs import astuple, replace
 from support.models import GREEN, RED, paint
 
-from pomoscope.card import CARD_VERSION, Card
+from pomoscope.card import CARD_VERSION, Card, model_checksum, read_card
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.comparison import COMPARISON_VERSION, Comparison
 from pomoscope.evaluation.summary import EVALUATION_VERSION, Evaluation
@@ -92,3 +93,19 @@ def test_a_checkpoint_still_resumes(tmp_path):
         (path := tmp_path / f"{cause}.safetensors").write_bytes(changed)
         with pytest.raises(PomoscopeError, match=cause):
             load_checkpoint(path, {"live": network}, optimiser)
+
+
+def test_version_1_cards_get_the_values_that_were_constants_then():
+    card = read_card(SAMPLES / "model")
+    assert astuple(card.detector.search)[:6] == (800, 300, 3000, 0.2, 40, 0.6)
+    assert astuple(card.examiner.viewing) == (1000, 0.06, 56, 1.5, 0.5, 0.05, 0.1, 0.6, 0.85, 256)
+
+
+@pytest.mark.parametrize(("stage", "part"), [("detector", "search"), ("examiner", "viewing")])
+def test_every_setting_is_in_the_checksum(stage, part):
+    folder = SAMPLES / "model"
+    card = read_card(folder)
+    settings = getattr(getattr(card, stage), part)
+    for name in settings.__struct_fields__:
+        changed = replace(getattr(card, stage), **{part: replace(settings, **{name: 7})})
+        assert model_checksum(folder, replace(card, **{stage: changed})) != model_checksum(folder, card)

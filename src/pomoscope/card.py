@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Category, Scale, Unit
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
 
-CARD_VERSION = 1
+CARD_VERSION = 2
 CARD_FILE = "card.json"
 BUNDLED = Path(__file__).parent / "bundled"
 DEFAULT_MODEL = "orchard"
@@ -30,6 +31,34 @@ Stage = Literal["detector", "examiner"]
 Head = Literal["grid", "corners"]
 
 
+class Search(Struct, frozen=True, kw_only=True):
+    """How the detector goes over a picture. Version 1 cards rely on these defaults, so never change one."""
+
+    decoded_side: int = 800  # a photo is decoded with at least this long a side, if it has it
+    max_boxes: int = 300  # in one picture or tile
+    max_candidates: int = 3000  # before suppression
+    tile_overlap: float = 0.2  # the least share of a tile that its neighbour sees too
+    max_tiles_across: int = 40
+    tile_piece: float = 0.6  # a tile's box with this share inside a larger one is a piece of that
+
+
+class Viewing(Struct, frozen=True, kw_only=True):
+    """How the examiner crops organs and reads its masks. As with `Search`, never change a default."""
+
+    decoded_side: int = 1000  # crops are cut from the decoded photo, so it needs more pixels than the detector
+    margin: float = 0.06  # around the box, as a share of each side
+    min_side: int = 56  # an organ whose box is shorter than this, in decoded pixels, is too small to judge
+    # A box is listed at the detector's threshold. It gets a verdict from this many times that, or from the score below.
+    naming_factor: float = 1.5
+    naming_score: float = 0.5
+    min_organ_share: float = 0.05  # of the crop; a smaller mask is no basis for an area
+    faintest_lesion: float = 0.1  # a probability
+    # Two boxes too unlike for suppression can still frame one organ, which must count once.
+    same_organ: float = 0.6  # the share of the weaker one's mask that stronger ones cover
+    nested: float = 0.85  # the share of the smaller box that lies in the other
+    overlap_side: int = 256  # masks are compared on a picture of this size
+
+
 class DetectorCard(Struct, kw_only=True):
     """The stage that finds boxes."""
 
@@ -39,6 +68,7 @@ class DetectorCard(Struct, kw_only=True):
     categories: list[Category]
     confidence: float = 0.25  # chosen on val
     iou: float = 0.5  # of two boxes that overlap more, whatever their classes, the weaker goes
+    search: Search = Search()
 
 
 class ExaminerCard(Struct, kw_only=True):
@@ -54,6 +84,7 @@ class ExaminerCard(Struct, kw_only=True):
     second_confidence: float = 0.5
     lesion_confidence: float = 0.5
     measured: list[str] = []  # names of the categories whose area is reported
+    viewing: Viewing = Viewing()
 
 
 class Card(Struct, kw_only=True):
@@ -101,7 +132,7 @@ def read_card(folder: Path) -> Card:
 
 
 def write_card(folder: Path, card: Card) -> None:
-    write_json(folder / CARD_FILE, card)
+    write_json(folder / CARD_FILE, replace(card, format_version=CARD_VERSION))
 
 
 def graph_path(folder: Path, stage: Stage) -> Path:
@@ -114,10 +145,16 @@ def weights_path(folder: Path, stage: Stage) -> Path:
 
 def model_checksum(folder: Path, card: Card) -> str:
     """SHA-256 of all that decides the findings: the graphs and their settings, but not the card's prose."""
-    digest = hashlib.sha256(msgspec.json.encode([card.unit, card.detector, card.examiner, card.scale]))
+    stages = [stage and _settings(stage) for stage in (card.detector, card.examiner)]
+    digest = hashlib.sha256(msgspec.json.encode([card.unit, *stages, card.scale]))
     for stage in card.stages:
         try:
             digest.update(graph_path(folder, stage).read_bytes())
         except FileNotFoundError as error:
             raise PomoscopeError(f"{error.filename}: missing. Copy or export the whole model folder again.") from error
     return digest.hexdigest()
+
+
+def _settings(stage: DetectorCard | ExaminerCard) -> dict[str, Any]:
+    """Without what a version 1 card implies: its checksum must stay, or its result folders could not be continued."""
+    return {name: value for name, value in asdict(stage).items() if value not in (Search(), Viewing())}

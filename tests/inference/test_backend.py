@@ -8,7 +8,7 @@ from support.models import Graph
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference import cache
-from pomoscope.inference.backend import open_backend
+from pomoscope.inference.engines import open_backend
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (6, 32, 48, 3), np.uint8)
 
@@ -89,7 +89,7 @@ def test_a_gated_graph_skips_only_the_boxes_of_strides_where_nothing_passes(tmp_
 def test_many_first_calls_at_once_do_not_deadlock(graph):
     code = """
 import sys, threading, pathlib, numpy
-from pomoscope.inference.backend import open_backend
+from pomoscope.inference.engines import open_backend
 backend, together = open_backend(pathlib.Path(sys.argv[1]), streams=8), threading.Barrier(8)
 backend._requests(32, 32)
 sys.setswitchinterval(1e-6)

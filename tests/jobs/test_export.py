@@ -13,7 +13,7 @@ from pomoscope.card import graph_path, read_card, weights_path, write_card
 from pomoscope.cli.app import build_app
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
-from pomoscope.inference.backend import open_backend
+from pomoscope.inference.engines import open_backend
 from pomoscope.jobs.export import export
 from pomoscope.networks.variants import build
 from pomoscope.networks.yolo import Yolo

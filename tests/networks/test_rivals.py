@@ -5,7 +5,7 @@ import torch
 from support.networks import awake, photo
 from torch.nn import functional as F
 
-from pomoscope.inference.backend import open_backend
+from pomoscope.inference.engines import open_backend
 from pomoscope.networks.rivals.dssa import DSSA
 from pomoscope.networks.rivals.lrsa import LRSA
 from pomoscope.networks.rivals.pfae import PFAE

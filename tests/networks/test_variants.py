@@ -7,7 +7,7 @@ from support.networks import awake, photo, targets
 
 from pomoscope.card import graph_path
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.backend import open_backend
+from pomoscope.inference.engines import open_backend
 from pomoscope.networks.catalogue import VARIANTS
 from pomoscope.networks.network import Gains
 from pomoscope.networks.size import convolution_gflops, count_parameters

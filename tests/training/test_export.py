@@ -9,8 +9,8 @@ from support.networks import awake, photo
 from torch import nn
 
 from pomoscope.card import DetectorCard, graph_path
-from pomoscope.inference.backend import open_backend
 from pomoscope.inference.detector import Detector
+from pomoscope.inference.engines import open_backend
 from pomoscope.networks.variants import build
 from pomoscope.records import Category
 from pomoscope.training.export import export_detector, export_graph

@@ -1,4 +1,4 @@
-"""What runs a graph, and the choice between the libraries that can."""
+"""What every library that runs a graph has in common."""
 
 import os
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from pomoscope.errors import PomoscopeError, needs_extra
-from pomoscope.offline import silence_telemetry
+from pomoscope.errors import PomoscopeError
 
 Engine = Literal["openvino", "onnxruntime"]
 # auto: bf16 on processors that have it, otherwise f32.
@@ -18,33 +17,6 @@ class Backend(Protocol):
     def __call__(self, images: np.ndarray) -> list[np.ndarray]:
         """The graph's outputs in order, as float32, for N×H×W×3 RGB uint8 images. Safe to call from several threads."""
         ...
-
-
-def open_backend(
-    graph: Path,
-    *,
-    engine: Engine = "openvino",
-    precision: Precision = "auto",
-    streams: int = 1,
-    cores: int | None = None,
-    gated: bool = False,
-) -> Backend:
-    """Open an ONNX graph. `cores` (by default all) are divided between `streams` calls at once: 1 gives least delay.
-
-    `gated` lets a detector's graph skip the boxes of strides at which nothing is found, if the engine can.
-    """
-    cores = cores or usable_cores()
-    silence_telemetry()
-    if engine == "openvino":
-        from pomoscope.inference.openvino_backend import OpenVinoBackend
-
-        return OpenVinoBackend(graph, precision, streams, cores, gated)
-    if engine == "onnxruntime":
-        with needs_extra("onnxruntime"):
-            from pomoscope.inference.onnxruntime_backend import OnnxRuntimeBackend
-
-        return OnnxRuntimeBackend(graph, max(1, cores // streams))
-    raise PomoscopeError(f"{engine}: no such engine. Choose openvino or onnxruntime.")
 
 
 def usable_cores() -> int:

@@ -13,8 +13,6 @@ from pomoscope.media.resizing import fit
 
 STRIDES = (8, 16, 32)
 PAD = 114
-MAX_DETECTIONS = 300  # in one picture or tile
-MAX_CANDIDATES = 3000
 
 
 class Detector:
@@ -41,7 +39,7 @@ class Detector:
                 "Export the model again."
             )
 
-        cells = _passing(logits, least_logit)
+        cells = _passing(logits, least_logit, card.search.max_candidates)
         categories = logits[cells].argmax(1)
         scores = np.exp(-np.logaddexp(0, -logits[cells, categories].astype(np.float32)))
         boxes = raw[cells].astype(np.float32)
@@ -50,7 +48,7 @@ class Detector:
         boxes = boxes.clip(0, np.array([width, height] * 2, np.float32))
         boxes *= np.array([pixels.shape[1] / width, pixels.shape[0] / height] * 2, np.float32)
         found = Detections(boxes, scores, categories)[areas(boxes) > 0]
-        return found[suppress(found.boxes, found.scores, card.iou, MAX_DETECTIONS)]
+        return found[suppress(found.boxes, found.scores, card.iou, card.search.max_boxes)]
 
 
 def logit(chance: float) -> float:
@@ -58,12 +56,12 @@ def logit(chance: float) -> float:
         return float(np.log(chance) - np.log1p(-chance))
 
 
-def _passing(logits: np.ndarray, least_logit: float) -> np.ndarray:
+def _passing(logits: np.ndarray, least_logit: float, limit: int) -> np.ndarray:
     """The cells where some class passes. Comparing logits spares a sigmoid over all cells."""
     cells = np.flatnonzero(logits >= least_logit) // logits.shape[1]
     cells = cells[np.diff(cells, prepend=-1) > 0]
-    if len(cells) > MAX_CANDIDATES:
-        cells = cells[np.argsort(-logits[cells].max(1), kind="stable")[:MAX_CANDIDATES]]
+    if len(cells) > limit:
+        cells = cells[np.argsort(-logits[cells].max(1), kind="stable")[:limit]]
     return cells
 
 

@@ -7,20 +7,12 @@ import cv2
 import numpy as np
 
 from pomoscope.boxes import Detections, areas, intersections
-from pomoscope.card import ExaminerCard
+from pomoscope.card import ExaminerCard, Viewing
 from pomoscope.inference.backend import Backend
 from pomoscope.inference.detector import PAD, logit
 from pomoscope.media.masks import fill_rings, move_rings, to_rings
 from pomoscope.media.resizing import resize
 from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Finding, Rings
-
-MARGIN = 0.06  # around the box, as a share of each side
-MIN_SIDE = 56  # an organ whose box is shorter than this, in decoded pixels, is too small to judge
-MIN_ORGAN_SHARE = 0.05  # of the crop; a smaller mask is no basis for an area
-# Two boxes too unlike for suppression can still frame one organ, which must count once.
-SAME_ORGAN, NESTED = 0.6, 0.85  # shares of the weaker one's mask, and of the smaller box
-TAKEN_SIDE = 256
-FAINTEST_LESION = 0.1  # a chance
 
 
 class Look(NamedTuple):
@@ -49,20 +41,21 @@ class Examiner:
     ) -> list[tuple[Finding, float]]:
         """A finding for each organ, in the coordinates of `pixels` and without its grade, and its box's score."""
         findings: list[tuple[Finding, float]] = []
-        shrink = TAKEN_SIDE / max(pixels.shape)
-        taken = np.zeros((TAKEN_SIDE, TAKEN_SIDE), bool)  # by the outlines of stronger findings
+        viewing = self.card.viewing
+        shrink = viewing.overlap_side / max(pixels.shape)
+        taken = np.zeros((viewing.overlap_side,) * 2, bool)  # by the outlines of stronger findings
         sure = found.boxes[found.scores >= self.least_score]
         for box, score, index in zip(found.boxes, found.scores.tolist(), found.categories, strict=True):
             finding = Finding(organ=organs[index].organ, disease=UNKNOWN, confidence=score, box=tuple(box.tolist()))
             if score < self.least_score:
                 smaller = np.minimum(areas(sure), areas(box[None]))
-                if (intersections(box[None], sure)[0] > NESTED * smaller).any():
+                if (intersections(box[None], sure)[0] > viewing.nested * smaller).any():
                     continue  # a part of a surer organ, or a group that holds one
-            elif can_judge(finding.box):
+            elif can_judge(finding.box, viewing):
                 self._describe(finding, self.look(pixels, finding.box))
             if finding.outline:
                 mask = fill_rings(move_rings(finding.outline, (shrink, shrink)), taken.shape)
-                if np.count_nonzero(mask & taken) > SAME_ORGAN * np.count_nonzero(mask):
+                if np.count_nonzero(mask & taken) > viewing.same_organ * np.count_nonzero(mask):
                     continue
                 taken |= mask
             findings.append((finding, score))
@@ -70,8 +63,8 @@ class Examiner:
 
     def look(self, pixels: np.ndarray, box: Box) -> Look:
         """The box is stretched to a square, so the organ meant is always the one that fills the crop."""
-        height, width = pixels.shape[:2]
-        across, down = (box[2] - box[0]) * MARGIN, (box[3] - box[1]) * MARGIN
+        (height, width), margin = pixels.shape[:2], self.card.viewing.margin
+        across, down = (box[2] - box[0]) * margin, (box[3] - box[1]) * margin
         x0, y0 = int(np.floor(box[0] - across)), int(np.floor(box[1] - down))
         x1, y1 = int(np.ceil(box[2] + across)), int(np.ceil(box[3] + down))
         crop = pixels[max(y0, 0) : y1, max(x0, 0) : x1]
@@ -94,18 +87,18 @@ class Examiner:
             named.append(card.categories[verdict.second])
             finding.second_disease = named[1].disease
 
-        organ, lesions = draw_masks(look.masks, card.imgsz, card.lesion_confidence)
+        organ, lesions = draw_masks(look.masks, card)
         finding.outline = _rings(organ, look, tolerance=1.0) or None
         if finding.disease == HEALTHY:
             finding.area_pct, finding.lesion_count = 0.0, 0
-        elif all(each.name in card.measured for each in named) and (area := area_pct(organ, lesions)):
+        elif all(each.name in card.measured for each in named) and (area := area_pct(organ, lesions, card.viewing)):
             finding.area_pct = max(area, 0.01)
             finding.lesion_count = cv2.connectedComponents(lesions.view(np.uint8))[0] - 1
             finding.lesions = _rings(lesions, look, tolerance=0.5)
 
 
-def can_judge(box: Box) -> bool:
-    return max(box[2] - box[0], box[3] - box[1]) >= MIN_SIDE
+def can_judge(box: Box, viewing: Viewing) -> bool:
+    return max(box[2] - box[0], box[3] - box[1]) >= viewing.min_side
 
 
 def judge(logits: np.ndarray, categories: Sequence[Category], second_confidence: float) -> Verdict:
@@ -128,18 +121,21 @@ def runner_up(logits: np.ndarray, categories: Sequence[Category]) -> int | None:
     return next((i for i in rest if categories[i].organ == organ and categories[i].disease not in excluded), None)
 
 
-def draw_masks(logits: np.ndarray, side: int, lesion_confidence: float) -> tuple[np.ndarray, np.ndarray]:
-    """The organ's visible pixels and, among them, its lesions, as side × side booleans."""
+def draw_masks(logits: np.ndarray, card: ExaminerCard) -> tuple[np.ndarray, np.ndarray]:
+    """The organ's visible pixels and, among them, its lesions, as booleans of the crop's size."""
+    side = card.imgsz
     organ, lesions = (cv2.resize(plane, (side, side), interpolation=cv2.INTER_LINEAR) for plane in logits)
     organ = organ > 0
     # On an organ known to be diseased, a lesion that is faint but the plainest there is still the lesion.
     plainest = lesions.max(initial=-np.inf, where=organ)
-    return organ, organ & (lesions > max(min(logit(lesion_confidence), plainest - 1), logit(FAINTEST_LESION)))
+    return organ, organ & (
+        lesions > max(min(logit(card.lesion_confidence), plainest - 1), logit(card.viewing.faintest_lesion))
+    )
 
 
-def area_pct(organ: np.ndarray, lesions: np.ndarray) -> float | None:
+def area_pct(organ: np.ndarray, lesions: np.ndarray, viewing: Viewing) -> float | None:
     visible = np.count_nonzero(organ)
-    return 100 * np.count_nonzero(lesions) / visible if visible >= MIN_ORGAN_SHARE * organ.size else None
+    return 100 * np.count_nonzero(lesions) / visible if visible >= viewing.min_organ_share * organ.size else None
 
 
 def _rings(mask: np.ndarray, look: Look, tolerance: float) -> Rings:

@@ -7,18 +7,16 @@ import numpy as np
 from pomoscope.boxes import Detections, areas, intersections, suppress
 from pomoscope.inference.detector import Detector
 
-OVERLAP = 0.2  # the least share of a tile that its neighbour sees too
-
 
 def detect_tiled(detector: Detector, pixels: np.ndarray, side: int, confidence: float | None = None) -> Detections:
     """Look at overlapping tiles of `side` pixels for small things, and at the whole picture for large ones."""
-    height, width = pixels.shape[:2]
+    (height, width), search = pixels.shape[:2], detector.card.search
     parts = [detector(pixels, confidence)]
     if max(height, width) <= side:
         return parts[0]
     cut = [np.zeros(len(parts[0]), bool)]
-    for top in _starts(height, side):
-        for left in _starts(width, side):
+    for top in _starts(height, side, search.tile_overlap):
+        for left in _starts(width, side, search.tile_overlap):
             found = detector(pixels[top : top + side, left : left + side], confidence)
             found.boxes += np.array([left, top] * 2, np.float32)
             edges = np.array([left, top, left + side, top + side])
@@ -38,7 +36,7 @@ def detect_tiled(detector: Detector, pixels: np.ndarray, side: int, confidence: 
     piece = np.zeros(len(found), bool)
     for index in np.flatnonzero(in_tile):
         # A tile can show a piece of a large lesion, or take a patch of it for a lesion of its own.
-        covering = intersections(found.boxes[index, None], found.boxes)[0] > 0.6 * sizes[index]
+        covering = intersections(found.boxes[index, None], found.boxes)[0] > search.tile_piece * sizes[index]
         covering[index] = False
         alike = (sizes > sizes[index]) & ~in_tile & (found.categories == found.categories[index])
         piece[index] = (covering & ((sizes > sizes[index]) | ~is_cut if is_cut[index] else alike)).any()
@@ -46,6 +44,6 @@ def detect_tiled(detector: Detector, pixels: np.ndarray, side: int, confidence: 
     return found[np.argsort(-found.scores, kind="stable")]
 
 
-def _starts(length: int, side: int) -> list[int]:
+def _starts(length: int, side: int, overlap: float) -> list[int]:
     spare = max(0, length - side)
-    return np.linspace(0, spare, math.ceil(spare / (side * (1 - OVERLAP))) + 1).round().astype(int).tolist()
+    return np.linspace(0, spare, math.ceil(spare / (side * (1 - overlap))) + 1).round().astype(int).tolist()

@@ -93,7 +93,8 @@ def _with_areas(examined: list[Examined]) -> list[Examined]:
 
 def _areas(card: ExaminerCard, drawn: list[Examined], threshold: float) -> list[tuple[float, float]]:
     """True and measured areas."""
+    card = replace(card, lesion_confidence=threshold)
     return [
-        (labelled_area(item.label) or 0, area_pct(*draw_masks(item.look.masks, card.imgsz, threshold)) or 0)
+        (labelled_area(item.label) or 0, area_pct(*draw_masks(item.look.masks, card), card.viewing) or 0)
         for item in drawn
     ]

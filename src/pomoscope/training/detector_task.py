@@ -12,8 +12,9 @@ from pomoscope.boxes import Detections
 from pomoscope.card import DetectorCard, graph_path
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.evaluation.average_precision import average_precision, best_confidence
-from pomoscope.inference.backend import Backend, open_backend
+from pomoscope.inference.backend import Backend
 from pomoscope.inference.detector import Detector
+from pomoscope.inference.engines import open_backend
 from pomoscope.networks.network import Network, Targets
 from pomoscope.networks.variants import build, find_variant
 from pomoscope.training.augment.scenes import Scene, Scenes

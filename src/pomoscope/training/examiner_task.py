@@ -8,10 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pomoscope.card import ExaminerCard, graph_path, weights_path
+from pomoscope.card import ExaminerCard, Viewing, graph_path, weights_path
 from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.backend import Backend, open_backend
+from pomoscope.inference.backend import Backend
+from pomoscope.inference.engines import open_backend
 from pomoscope.inference.examiner import Examiner, can_judge
 from pomoscope.networks.examiner import MASK_STRIDE, ExaminerNetwork
 from pomoscope.networks.grid_loss import summed
@@ -45,7 +46,9 @@ class ExaminerTask(Task):
 
     def _items(self, dataset: Dataset, split: Split) -> list[tuple[Sample, Label]]:
         pairs = ((sample, label) for sample in dataset.split(split) for label in sample.labels)
-        if items := [(s, label) for s, label in pairs if label.category in self.outputs and can_judge(label.box)]:
+        if items := [
+            (s, label) for s, label in pairs if label.category in self.outputs and can_judge(label.box, Viewing())
+        ]:
             return items
         raise PomoscopeError(
             f"{dataset.root}: no organ in {split} has a disease class and is large enough to judge. "

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pomoscope.card import Viewing
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.inference.detector import PAD
-from pomoscope.inference.examiner import MARGIN
 from pomoscope.records import HEALTHY, UNKNOWN, Category
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
@@ -85,7 +85,7 @@ class Crops:
             box = moved_boxes(np.array([label.box]), turn)[0]
         size = np.maximum(box[2:] - box[:2], 1)
         centre = (box[:2] + box[2:]) / 2 + size * rng.uniform(-recipe.translate, recipe.translate, 2)
-        size = size * (1 + 2 * MARGIN + rng.uniform(-recipe.scale, recipe.scale, 2))
+        size = size * (1 + 2 * Viewing().margin + rng.uniform(-recipe.scale, recipe.scale, 2))
         return shift(self.side / 2, self.side / 2) @ stretch(*self.side / size) @ shift(*-centre) @ turn
 
     def _closer(self, label: Label, matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:

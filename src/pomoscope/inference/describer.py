@@ -1,0 +1,62 @@
+"""Describing organs: the disease, area and grade of what has been located."""
+
+from collections.abc import Sequence
+
+from pomoscope.inference.examiner import Examiner
+from pomoscope.inference.locator import Located
+from pomoscope.inference.scales import grade_for
+from pomoscope.media.masks import move_rings
+from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Finding, Scale
+
+
+class Describer:
+    """Without an examiner, the detector's `categories` say all. Safe to call from several threads."""
+
+    def __init__(self, categories: Sequence[Category], examiner: Examiner | None, scale: Scale | None) -> None:
+        self.categories, self.examiner, self.scale = categories, examiner, scale
+
+    def __call__(self, located: Located) -> list[tuple[Finding, float]]:
+        """Each finding and its box's score, largest first, in pixels of the full-size picture."""
+        found = located.found
+        if self.examiner and self.scale:
+            scored = self.examiner(located.pixels, found, self.categories)
+            for finding, _ in scored:
+                _grade(finding, self.scale)
+        else:
+            rows = zip(found.boxes.tolist(), found.scores.tolist(), found.categories, strict=True)
+            scored = [(_by_class(self.categories[index], box, score), score) for box, score, index in rows]
+        for finding, _ in scored:
+            _to_full_size(finding, located.scale_xy)
+        return sorted(scored, key=lambda pair: -_area(pair[0]))
+
+
+def _by_class(category: Category, box: Box, score: float) -> Finding:
+    # A class such as `leaf` says nothing about disease.
+    disease = category.disease or (UNKNOWN if category.organ else category.name)
+    grade = HEALTHY if disease == HEALTHY else category.grade
+    return Finding(
+        organ=category.organ, disease=disease, confidence=score, box=box, grade=grade, category=category.name
+    )
+
+
+def _area(finding: Finding) -> float:
+    x0, y0, x1, y1 = finding.box
+    return (x1 - x0) * (y1 - y0)
+
+
+def _grade(finding: Finding, scale: Scale) -> None:
+    if finding.disease == HEALTHY:
+        finding.area_pct = 0.0
+    elif finding.disease == UNKNOWN:
+        finding.area_pct = None
+    elif finding.area_pct is not None:
+        finding.area_pct = round(float(finding.area_pct), 2)  # before grading, so that the two agree as stored
+    finding.grade = grade_for(scale, finding.disease, finding.area_pct)
+
+
+def _to_full_size(finding: Finding, scale_xy: tuple[float, float]) -> None:
+    x0, y0, x1, y1 = (round(float(value) * scale, 1) for value, scale in zip(finding.box, scale_xy * 2, strict=True))
+    finding.box = x0, y0, x1, y1
+    finding.confidence = round(float(finding.confidence), 4)
+    finding.outline = finding.outline and move_rings(finding.outline, scale_xy)
+    finding.lesions = finding.lesions and move_rings(finding.lesions, scale_xy)
