@@ -15,6 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from children import wait_for
 from msgspec.structs import replace
 
 from pomoscope.datasets.read import read_dataset
@@ -51,11 +52,11 @@ def measure(arguments, folder):
     with tempfile.TemporaryFile("w+") as printed:
         command = [sys.executable, *arguments]
         process = subprocess.Popen(command, cwd=folder, stdout=printed, stderr=printed, env=ENVIRONMENT)
-        _, status, usage = os.wait4(process.pid, 0)
+        usage = wait_for(process)
         printed.seek(0)
-        if status:
+        if usage.failed:
             sys.exit(f"{arguments} failed:\n{printed.read()}")
-        return printed.readlines()[-1], usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        return printed.readlines()[-1], usage.cpu_s, usage.peak_mb
 
 
 def main():

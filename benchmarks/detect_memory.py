@@ -6,13 +6,14 @@ Needs Linux. The inputs are small rendered pictures, so that memory kept for eac
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from children import wait_for
 
 
 def make_photos(folder, count):
@@ -61,12 +62,12 @@ def main():
                 f"{scratch}/out",
             ]
             began = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL).pid, 0)
-            if status:
+            usage = wait_for(subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL))
+            if usage.failed:
                 sys.exit("detect failed")
             if number:  # the first only fills the cache of compiled graphs
                 print(
-                    f"{count:>7,} {noun} {time.perf_counter() - began:7.1f} s {usage.ru_maxrss / 1024:6.0f} MB",
+                    f"{count:>7,} {noun} {time.perf_counter() - began:7.1f} s {usage.peak_mb:6.0f} MB",
                     flush=True,
                 )
 

@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+from children import wait_for
+
 STEPS = Path(__file__).with_name("inference_steps.py")
 WORKLOADS = {"large": "12 MP JPEGs", "small": "640×480 JPEGs", "1080p.mp4": "1080p video"}
 # Ultralytics' OpenVINO models get the workload's own shape. Its floats are the processor's quickest, as ours are.
@@ -43,8 +45,8 @@ def start_up(command, first_result):
         ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         time.sleep(0.005)
     first = time.perf_counter() - began
-    usage = os.wait4(process.pid, 0)[2]
-    return first, time.perf_counter() - began, usage.ru_maxrss / 1024
+    usage = wait_for(process)
+    return first, time.perf_counter() - began, usage.peak_mb
 
 
 def show(title, figures):

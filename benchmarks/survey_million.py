@@ -6,7 +6,6 @@ The leaves are random numbers: 30 a tree, 40 trees a block, five dates, three di
 """
 
 import csv
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from random import Random
 
 import msgspec
 import xlsxwriter
+from children import wait_for
 
 from pomoscope.inference.scales import grade_for, load_scale
 from pomoscope.records import Category, Finding, Result, Run
@@ -88,13 +88,12 @@ def main() -> None:
             source = {"table": table, "workbook": workbook, "results": results}[kind](Path(folder), count)
             command = [sys.executable, "-m", "pomoscope", "survey", source, "--out", Path(folder) / "out"]
             start = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-            if status:
+            usage = wait_for(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+            if usage.failed:
                 sys.exit(f"The survey of the {kind} failed.")
-            megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
             print(
-                f"{kind}: {count:,} leaves in {usage.ru_utime + usage.ru_stime:.1f} s of CPU "
-                f"({time.perf_counter() - start:.1f} s on the clock) and {megabytes:.0f} MB"
+                f"{kind}: {count:,} leaves in {usage.cpu_s:.1f} s of CPU "
+                f"({time.perf_counter() - start:.1f} s on the clock) and {usage.peak_mb:.0f} MB"
             )
 
 

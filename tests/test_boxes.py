@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pomoscope.boxes import iou, suppress
+from pomoscope.boxes import iou, match_greedily, suppress
 
 BOXES = st.lists(st.tuples(*[st.integers(0, 8)] * 4).map(lambda b: (b[0], b[1], b[0] + b[2], b[1] + b[3])), max_size=12)
 
@@ -32,3 +32,20 @@ def test_suppression_equals_the_plain_loop(boxes, random, max_iou):
             expected.append(index)
     assert suppress(np.reshape(boxes, (-1, 4)), np.array(scores), max_iou).tolist() == expected
     assert suppress(np.reshape(boxes, (-1, 4)), np.array(scores), max_iou, limit=2).tolist() == expected[:2]
+
+
+def test_greedy_matching_agrees_with_plain_loops():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        overlaps = rng.integers(0, 5, rng.integers(0, 6, 2)) / 4  # with ties, and sometimes empty
+        left, best_first = overlaps.copy(), {}
+        while left.max(initial=0) >= 0.5:
+            row, column = np.unravel_index(left.argmax(), left.shape)
+            best_first[row], left[row], left[:, column] = column, 0, 0
+        assert match_greedily(overlaps, 0.5) == best_first
+        left, in_turn, order = overlaps.copy(), {}, rng.permutation(len(overlaps))
+        for row in order:
+            if left[row].max(initial=0) >= 0.5:
+                in_turn[row] = left[row].argmax()
+                left[:, in_turn[row]] = 0
+        assert match_greedily(overlaps, 0.5, order) == in_turn

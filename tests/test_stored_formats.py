@@ -23,7 +23,7 @@ from pomoscope.storage.stored import read_record
 from pomoscope.training.checkpoint import load_checkpoint
 from pomoscope.training.plan import PLAN_VERSION, Plan
 from pomoscope.web.batch import BATCH_VERSION, BatchRecord
-from pomoscope.web.routes.surveys import SHOWN_VERSION, Survey
+from pomoscope.web.routes.surveys import SHOWN_VERSION, ShownSurvey
 
 SAMPLES = Path(__file__).parent / "samples/format-1"
 RECORDS = {
@@ -33,7 +33,7 @@ RECORDS = {
     "comparison.json": (Comparison, COMPARISON_VERSION),
     "evaluation.json": (Evaluation, EVALUATION_VERSION),
     "batch.json": (BatchRecord, BATCH_VERSION),
-    "page.json": (Survey, SHOWN_VERSION),
+    "page.json": (ShownSurvey, SHOWN_VERSION),
 }
 
 

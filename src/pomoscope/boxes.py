@@ -50,3 +50,21 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, max_iou: float, limit: int |
         shared = intersections(boxes[best, None], boxes[waiting])[0]
         waiting = waiting[shared <= max_iou * (sizes[best] + sizes[waiting] - shared)]
     return np.array(kept, np.intp)
+
+
+def match_greedily(overlaps: np.ndarray, least: float, order: np.ndarray | None = None) -> dict[int, int]:
+    """Pair rows with columns of an N×M matrix, one to one, where they overlap by `least` or more.
+
+    The best pair is made first. With `order`, the rows instead take their best free column in that order. Ties go to
+    the earlier row, then to the earlier column. Returns the column of each row that got one.
+    """
+    rows, columns = np.nonzero(overlaps >= least)
+    turns = np.zeros(len(rows)) if order is None else np.argsort(order)[rows]
+    ranked = np.lexsort((-overlaps[rows, columns], turns))
+    pairs: dict[int, int] = {}
+    taken = set()
+    for row, column in zip(rows[ranked].tolist(), columns[ranked].tolist(), strict=True):
+        if row not in pairs and column not in taken:
+            pairs[row] = column
+            taken.add(column)
+    return pairs

@@ -13,7 +13,7 @@ from support.models import GREEN, RED, YELLOW, colour_model, write_photo
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
-from pomoscope.report.pictures import picture_path
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_lines
 
 BOX = (40, 30, 120, 100)
@@ -84,7 +84,7 @@ def test_pictures_carry_no_position(run, tmp_path):
     run(write_photo(tmp_path / "one/a.jpg", exif=exif))
     (line,) = read_lines(run.out)
     assert (line.source, line.lat) == ("a.jpg", 40.5)
-    assert not Image.open(picture_path(run.out, line)).getexif()
+    assert not Image.open(ResultFolder(run.out).picture(line)).getexif()
     assert "40.5" not in (run.out / "report.html").read_text("utf-8")
 
 

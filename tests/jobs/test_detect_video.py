@@ -9,7 +9,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.detect import detect
 from pomoscope.media.video import Video
-from pomoscope.report.pictures import picture_path, video_path
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_lines, read_results
 
 GPX = """<gpx><trk><trkseg>
@@ -44,9 +44,9 @@ def test_a_pan_counts_each_leaf_once(model, tmp_path, rate, parallax):
 
 def test_the_annotated_video_and_best_frames(model, clip, tmp_path):
     out = detect(clip, model=model, out=tmp_path / "out").out
-    with Video(video_path(out, "walk.mp4")) as video:
+    with Video(ResultFolder(out).video("walk.mp4")) as video:
         assert [frame.time_s for frame in video.frames()] == [line.time_s for line in read_lines(out)]
-    assert {picture_path(out, result) for result in read_results(out)} == set(out.glob("pictures/*/*.jpg"))
+    assert {ResultFolder(out).picture(result) for result in read_results(out)} == set(out.glob("pictures/*/*.jpg"))
     assert "pictures/walk.mp4/annotated.mp4" in (out / "report.html").read_text("utf-8")
 
 

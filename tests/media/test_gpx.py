@@ -34,6 +34,12 @@ def test_positions_between_points_but_not_across_breaks(tmp_path, encoding, seco
     assert route(tmp_path, encoding=encoding).position(START + timedelta(seconds=second)) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("space", [" " * 10, "\r\n\t"])
+def test_space_before_the_declaration_as_strava_writes_it(tmp_path, space, encoding):
+    assert route(tmp_path, space + GPX, encoding=encoding).position(START) == (40, 81)
+
+
 def test_the_offset_is_added_to_the_camera_clock(tmp_path):
     assert route(tmp_path, offset_s=3605).position(START - timedelta(hours=1)) == (40.0005, 81.001)
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from pomoscope.records import Finding, Result
 from pomoscope.report.palette import disease_colour, rgb
-from pomoscope.report.pictures import annotate, label, picture_path
+from pomoscope.report.pictures import annotate, label
+from pomoscope.results.folder import ResultFolder
 
 
 def test_boxes_and_masks_are_drawn_in_place_on_a_shrunk_copy():
@@ -29,6 +30,6 @@ def test_labels():
 
 @given(st.text("./\\:a\0"), st.none() | st.integers(0, 9))
 def test_no_stored_name_leads_out_of_the_pictures_folder(source, frame):
-    path = picture_path(Path("out"), Result(source=source, frame=frame))
+    path = ResultFolder(Path("out")).picture(Result(source=source, frame=frame))
     assert path.parts[:2] == ("out", "pictures")
     assert not any(part == ".." or set(part) & set("\\:\0") for part in path.parts)

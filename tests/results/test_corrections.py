@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import grade_for, load_scale
 from pomoscope.records import Category, Finding, Result, Run
-from pomoscope.results.corrections import CORRECTIONS_FILE, corrected, read_corrections, read_history, save_correction
+from pomoscope.results.corrections import corrected, read_corrections, read_history, save_correction
 from pomoscope.results.edits import Edit, apply_edits
 
+CORRECTIONS_FILE = "corrections.jsonl"
 SAMPLE = Path(__file__).parent / "samples/corrections-1.jsonl"
 BOX = (1, 2, 30, 40)
 RUST = Finding(

@@ -9,7 +9,7 @@ from pomoscope.inference.scales import load_scale
 from pomoscope.surveys.efficacy import efficacy
 from pomoscope.surveys.progress import progress
 from pomoscope.surveys.summary import figure, summarise
-from pomoscope.surveys.visits import Cluster, Method, Observations, Photo, Place, Verdict
+from pomoscope.surveys.visits import Cluster, Method, Observations, Rating, SurveyedPhoto, VisitKey
 
 TARGET = 92
 DAY = datetime.date(2026, 6, 1)
@@ -24,7 +24,7 @@ class Orchards:
         self.method = Method("simulated", "organ", load_scale(), set(), is_model=True, has_area=True)
         kinds = [("healthy", 0), ("scab", 1), ("scab", 2), ("scab", 3)]
         self.verdicts = [
-            np.array([self.seen.verdicts[Verdict("leaf", disease, None, grade, overruled)] for disease, grade in kinds])
+            np.array([self.seen.verdicts[Rating("leaf", disease, None, grade, overruled)] for disease, grade in kinds])
             for overruled in (False, True)
         ]
 
@@ -35,8 +35,8 @@ class Orchards:
         return self.random.multinomial(count, np.column_stack([1 - risks, np.outer(risks, GRADE_SHARES)]))
 
     def add(self, block, counts, *, date=DAY, treatment=None, photos_a_tree=1, photos=None):
-        place, alone = Place(self.method, block, treatment, date), Cluster("photo", "", ())
-        photos = photos or [Photo(results="", source="")] * len(counts)
+        place, alone = VisitKey(self.method, block, treatment, date), Cluster("photo", "", ())
+        photos = photos or [SurveyedPhoto(results="", source="")] * len(counts)
         samples = [self.seen.add_sample(place, str(n // photos_a_tree), alone, p) for n, p in enumerate(photos)]
         self.add_units(np.array(samples), counts, overruled=False)
         return np.array(samples)
@@ -88,7 +88,7 @@ def test_the_audit_removes_the_bias_and_its_intervals_cover(incidence, checked, 
         # Beside the sample, the person also corrects the photos on which the model looks worst.
         fixed = (ranks < checked) | ((truth - model).sum(1) >= 4)
         photos = [
-            Photo(results="", source="", rank=rank, drawn=rank < checked, reviewed=done, checked=done)
+            SurveyedPhoto(results="", source="", rank=rank, drawn=rank < checked, reviewed=done, checked=done)
             for rank, done in zip(ranks.tolist(), fixed.tolist(), strict=True)
         ]
         samples = orchards.add(str(run), np.where(fixed[:, None], truth, model), photos_a_tree=5, photos=photos)

@@ -9,7 +9,6 @@ from support.page import PHONE, WIDE, chromium, find_chromium, photo, serving
 from support.videos import row_of_leaves, walk_past, write_video
 
 from pomoscope.records import Category
-from pomoscope.report.palette import DISEASES
 from pomoscope.web.app import STATIC
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -229,13 +228,12 @@ def test_a_phone_without_live_video_sends_audits_and_surveys_in_chinese(visit):
     shows(".disease", "virus")
 
 
-def test_both_languages_have_every_phrase_and_disease(visit):
+def test_both_languages_have_every_phrase(visit):
     english, chinese = visit().evaluate(
         "Promise.all(['en', 'zh'].map(async (code) => (await import(`/static/text/${code}.js`)).default))"
     )
-    for part in ("phrases", "diseases", "terms", "models"):
+    for part in ("phrases", "terms", "models"):
         assert english[part].keys() == chinese[part].keys()
-    assert english["diseases"].keys() == DISEASES.keys()
     for key, phrase in english["phrases"].items():
         assert set(re.findall(r"{\w+}", str(phrase))) == set(re.findall(r"{\w+}", chinese["phrases"][key]))
     used = {key for path in STATIC.rglob("*.js") for key in re.findall(r'\bt\("(\w+)"', path.read_text("utf-8"))}

@@ -1,13 +1,15 @@
 """`pomoscope data label`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from pomoscope.card import DEFAULT_MODEL
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
+from pomoscope.datasets.dataset import Format
 from pomoscope.errors import PomoscopeError
 
 
@@ -17,9 +19,7 @@ def label(
     model: Annotated[
         str | None, Option(help="A bundled model's name, or a model folder.", show_default=DEFAULT_MODEL)
     ] = None,
-    format: Annotated[
-        Literal["yolo", "voc", "coco"], Option(help="coco for CVAT and Label Studio; voc or yolo for LabelImg.")
-    ] = "coco",
+    format: Annotated[Format, Option(help="coco for CVAT and Label Studio; voc or yolo for LabelImg.")] = "coco",
     confidence: Annotated[
         float | None, Option(help="Keep boxes from this score, 0 to 1.", show_default="the model's")
     ] = None,
@@ -30,6 +30,7 @@ def label(
         bool, Option("--from-labels", help="Outline a dataset's own boxes with SAM 2, and run no other model.")
     ] = False,
     sam: Annotated[str | None, Option(help="Refine with this SAM 2 model: a folder or a Hugging Face name.")] = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Pre-label photos with a model, to correct in LabelImg, CVAT or Label Studio."""
@@ -39,7 +40,7 @@ def label(
         raise PomoscopeError("--from-labels keeps the dataset's boxes. Leave out --model and --confidence.")
     with progress_bar("Labelling") as progress:
         if from_labels:
-            report = outline_dataset(photos, out=out, format=format, sam=sam, progress=progress)
+            report = outline_dataset(photos, out=out, format=format, encoding=encoding, sam=sam, progress=progress)
         else:
             report = label_photos(
                 photos,

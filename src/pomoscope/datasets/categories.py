@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from pomoscope.diseases import BY_ANY_NAME
 from pomoscope.records import HEALTHY, UNKNOWN, Category, Grade, Scale
 
 MOSAIC_SCALE = Scale(
@@ -16,22 +17,6 @@ MOSAIC_SCALE = Scale(
 )
 GRADES = [grade.name for grade in MOSAIC_SCALE.grades]
 ORGANS = {"leaf": "leaf", "leaves": "leaf", "fruit": "fruit", "trunk": "trunk", "branch": "branch"}
-# Each disease, the organ that its bare name implies, and its other names.
-DISEASES: dict[str, tuple[str | None, tuple[str, ...]]] = {
-    HEALTHY: (None, ("health", "健康")),
-    UNKNOWN: (None, ("other_plant",)),
-    "mosaic": ("leaf", ("花叶病",)),
-    "scab": ("leaf", ("黑星病",)),
-    "rust": ("leaf", ("cedar_rust", "锈病")),
-    "frogeye": ("leaf", ("frog_eye", "frog_eye_spot", "frogeye_spot")),
-    "powdery_mildew": ("leaf", ("白粉病",)),
-    "alternaria": ("leaf", ("alternaria_spot", "alternaria_blotch", "斑点落叶病")),
-    "grey_spot": ("leaf", ("gray_spot", "灰斑病")),
-    "marssonina": ("leaf", ("marssonina_coronaria", "marssonina_blotch", "褐斑病")),
-    "rot": ("fruit", ()),
-    "blotch": ("fruit", ()),
-}
-KNOWN = {alias: disease for disease, (_, aliases) in DISEASES.items() for alias in (disease, *aliases)}
 
 
 def plain_name(name: str) -> str:
@@ -52,8 +37,8 @@ def describe(name: str) -> Category:
     organ = next((ORGANS[word] for word in words if word in ORGANS), None)
     words = [word for word in words if word not in ORGANS]
     grade = next((word for word in words if word in GRADES[1:]), None)
-    if disease := KNOWN.get("_".join(word for word in words if word != grade)):
-        return Category(name, organ or DISEASES[disease][0], disease, grade)
+    if disease := BY_ANY_NAME.get("_".join(word for word in words if word != grade)):
+        return Category(name, organ or disease.organ, disease.name, grade)
     return Category(name, organ, "_".join(words) or None)
 
 

@@ -17,15 +17,18 @@ logger = logging.getLogger(__name__)
 RESPLIT = "Remove one, or split again with `pomoscope data split`"
 
 
-def check_dataset(path: str | Path, progress: Progress | None = None) -> Dataset:
+def check_dataset(path: str | Path, progress: Progress | None = None, encoding: str | None = None) -> Dataset:
     """Read a dataset that is fit to train on. Any fault raises PomoscopeError."""
-    return checked_reading(path, progress).dataset()
+    return checked_reading(path, progress, encoding=encoding).dataset()
 
 
 def checked_reading(
-    path: str | Path, progress: Progress | None = None, photo_list: str | Path | None = None
+    path: str | Path,
+    progress: Progress | None = None,
+    photo_list: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Reading:
-    reading = inspect_dataset(path, photo_list=photo_list)
+    reading = inspect_dataset(path, photo_list=photo_list, encoding=encoding)
     raise_on_faults(path, reading.faults)  # before the slow part
     check_photos(reading, progress)
     raise_on_faults(path, reading.faults)

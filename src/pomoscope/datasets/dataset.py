@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from pomoscope.records import Box, Category, Rings, Scale, Unit
 
+Format = Literal["yolo", "voc", "coco"]
 Split = Literal["train", "val", "test"]
 
 

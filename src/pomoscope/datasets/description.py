@@ -8,12 +8,11 @@ import yaml
 from msgspec import Struct
 
 from pomoscope.datasets.categories import name_key
-from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.dataset import Dataset, Format
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Scale, Unit
 from pomoscope.storage.texts import TextLoader, read_yaml
 
-Format = Literal["yolo", "voc", "coco"]
 Paths = str | list[str]
 DESCRIPTION_FILE = "data.yaml"
 DESCRIPTION_VERSION = 1

@@ -4,17 +4,19 @@ from collections.abc import Hashable
 from pathlib import Path, PurePosixPath
 
 from pomoscope.datasets.dataset import Dataset, Sample
-from pomoscope.datasets.photo_list import PHOTO_LIST, read_photo_list
+from pomoscope.datasets.photo_list import PHOTO_LIST, listed_cells
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import read_photo
 
 
-def group_keys(dataset: Dataset, name: str, photo_list: str | Path | None = None) -> list[Hashable]:
+def group_keys(
+    dataset: Dataset, name: str, photo_list: str | Path | None = None, encoding: str | None = None
+) -> list[Hashable]:
     """A key for each photo. `orchard+tree` joins two names, for trees whose numbers repeat in each orchard."""
     path = Path(photo_list or dataset.root / PHOTO_LIST)
     columns = [column.strip().lower() for column in name.split("+")]
     samples = dataset.samples
-    rows = read_photo_list(path, samples, columns) if photo_list or path.is_file() else [{} for _ in samples]
+    rows = listed_cells(path, samples, columns, encoding) if photo_list or path.is_file() else [{} for _ in samples]
     keys = []
     for column in columns:
         # Never some from the list and some from the photos: their spellings would differ.

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from pomoscope.datasets.coco import is_coco, read_coco
-from pomoscope.datasets.dataset import Dataset
-from pomoscope.datasets.description import DESCRIPTION_FILE, Description, Format, read_description
+from pomoscope.datasets.dataset import Dataset, Format
+from pomoscope.datasets.description import DESCRIPTION_FILE, Description, read_description
 from pomoscope.datasets.details import read_details
 from pomoscope.datasets.faults import Place, raise_on_faults
 from pomoscope.datasets.folder import Folder, absolute
@@ -18,15 +18,20 @@ from pomoscope.storage.texts import read_text
 YAML = (".yaml", ".yml")
 
 
-def read_dataset(path: str | Path) -> Dataset:
+def read_dataset(path: str | Path, *, encoding: str | None = None) -> Dataset:
     """Read a YOLO, Pascal VOC or COCO dataset from its folder, YAML or JSON. Any fault raises PomoscopeError."""
-    reading = inspect_dataset(path)
+    reading = inspect_dataset(path, encoding=encoding)
     raise_on_faults(path, reading.faults)
     return reading.dataset()
 
 
-def inspect_dataset(path: str | Path, *, labels_only: bool = False, photo_list: str | Path | None = None) -> Reading:
-    """Read as much as can be read, and keep every fault. A folder's own photos.csv is the default `photo_list`."""
+def inspect_dataset(
+    path: str | Path, *, labels_only: bool = False, photo_list: str | Path | None = None, encoding: str | None = None
+) -> Reading:
+    """Read as much as can be read, and keep every fault. A folder's own photos.csv is the default `photo_list`.
+
+    `encoding` is that of the photo list.
+    """
     path = absolute(path)
     if not path.exists():
         raise PomoscopeError(f"{path}: no such dataset. Give its folder, its YAML or its COCO JSON file.")
@@ -41,7 +46,7 @@ def inspect_dataset(path: str | Path, *, labels_only: bool = False, photo_list: 
     else:
         raise PomoscopeError(f"{path}: not a dataset. Give its folder, its YAML or its COCO JSON file.")
     if photo_list:
-        apply_photo_list(Path(photo_list), list(reading.samples.values()))
+        apply_photo_list(Path(photo_list), list(reading.samples.values()), encoding)
     if not reading.samples and not any(fault.severity == "fault" for fault in reading.faults):
         reading.report("empty", Place(reading.folder.root), "the dataset has no photos", "Check the paths in it")
     return reading

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from pomoscope.datasets.categories import describe_all, name_key, plain_name
-from pomoscope.datasets.dataset import Dataset, Label, Sample
-from pomoscope.datasets.description import Description, Format, Meaning
+from pomoscope.datasets.dataset import Dataset, Format, Label, Sample
+from pomoscope.datasets.description import Description, Meaning
 from pomoscope.datasets.faults import Fault, Place
 from pomoscope.datasets.folder import Folder
 from pomoscope.errors import PomoscopeError

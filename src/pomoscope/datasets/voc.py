@@ -10,6 +10,7 @@ from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, read_lines
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.decimals import parse_decimal
 from pomoscope.storage.texts import read_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -77,7 +78,7 @@ def _text(element: ElementTree.Element, tag: str) -> str:
 
 def _number(element: ElementTree.Element, tag: str) -> float:
     try:
-        return float(_text(element, tag).replace(",", "."))
+        return parse_decimal(_text(element, tag))
     except ValueError:
         return float("nan")
 

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from pomoscope.datasets.coco import write_coco
-from pomoscope.datasets.dataset import Dataset, Sample
-from pomoscope.datasets.description import Format, write_description
+from pomoscope.datasets.dataset import Dataset, Format, Sample
+from pomoscope.datasets.description import write_description
 from pomoscope.datasets.details import write_details
 from pomoscope.datasets.folder import absolute, named_split
 from pomoscope.datasets.voc import KIND_FOLDERS, write_voc

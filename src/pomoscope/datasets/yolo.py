@@ -10,6 +10,7 @@ from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES, Folder, read_lines
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.decimals import parse_decimal
 
 CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "predefined_classes.txt")
 NOT_LABELS = re.compile(
@@ -144,9 +145,9 @@ def _read_list(reading: Reading, path: Path) -> list[Path]:
 def _read_line(reading: Reading, sample: Sample, names: list[str], line: str, place: Place) -> None:
     # With enough other separators, commas are decimal commas.
     fields = re.findall(r"[^\s;]+", re.sub(r",\s", " ", line))
-    fields = [field.replace(",", ".") for field in fields] if len(fields) >= 5 else re.findall(r"[^\s;,]+", line)
+    fields = fields if len(fields) >= 5 else re.findall(r"[^\s;,]+", line)
     try:
-        number, *values = map(float, fields)
+        number, *values = map(parse_decimal, fields)
     except ValueError:
         return reading.report(
             "not_a_number", place, f"{line[:60]!r} is not all numbers", "Write: class x y width height"

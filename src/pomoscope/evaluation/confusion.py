@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.boxes import Detections, areas, intersections, iou
+from pomoscope.boxes import Detections, areas, intersections, iou, match_greedily
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.matching import IOU_THRESHOLDS, label_boxes, unjudged
 from pomoscope.evaluation.predictions import Prediction
@@ -33,16 +33,10 @@ def pair_up(sample: Sample, found: Detections) -> list[Pair]:
     overlaps = iou(found.boxes, label_boxes(sample.labels))
     in_crowd = (intersections(found.boxes, label_boxes(sample.crowds)) >= areas(found.boxes)[:, None] / 2).any(1)
     ignored = unjudged(sample, found.boxes) | in_crowd
-    free = np.ones(len(sample.labels), bool)
-    pairs: list[Pair] = []
-    for row in np.argsort(-found.scores, kind="stable").tolist():
-        options = overlaps[row] * free
-        if options.max(initial=0) >= IOU_THRESHOLDS[0]:
-            free[options.argmax()] = False
-            pairs.append((int(options.argmax()), row))
-        elif not ignored[row]:
-            pairs.append((None, row))
-    return pairs + [(label, None) for label in np.flatnonzero(free).tolist()]
+    order = np.argsort(-found.scores, kind="stable")
+    label_of = match_greedily(overlaps, IOU_THRESHOLDS[0], order)
+    pairs: list[Pair] = [(label_of.get(row), row) for row in order.tolist() if row in label_of or not ignored[row]]
+    return pairs + [(label, None) for label in sorted(set(range(len(sample.labels))) - set(label_of.values()))]
 
 
 def confusion(

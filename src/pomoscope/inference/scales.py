@@ -6,6 +6,7 @@ from typing import Any
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, UNKNOWN, Grade, Scale
+from pomoscope.storage.decimals import parse_decimal
 from pomoscope.storage.texts import read_yaml
 
 DEFAULT_SCALE = "four-grade"
@@ -59,7 +60,7 @@ def _fields(entry: Any, known: set[str]) -> dict[str, Any]:
 
 def _grade(entry: Any) -> Grade:
     fields = _fields(entry, {"name", "score", "up_to_pct"})
-    score, bound = (float(fields[key].replace(",", ".").rstrip("% ")) for key in ("score", "up_to_pct"))
+    score, bound = (parse_decimal(fields[key].rstrip("% ")) for key in ("score", "up_to_pct"))
     name = fields["name"].strip()
     return Grade(HEALTHY if name.lower() == HEALTHY else name, score, bound)
 

@@ -32,8 +32,8 @@ from pomoscope.networks.catalogue import find_variant
 from pomoscope.offline import silence_libraries
 from pomoscope.pipeline.cluster import cluster
 from pomoscope.records import Progress
+from pomoscope.report import REPORT_FILE
 from pomoscope.report.comparison import write_comparison
-from pomoscope.results.reading import REPORT_FILE
 from pomoscope.storage.disk import owning
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
@@ -56,7 +56,7 @@ class Terms(Struct, kw_only=True):
     init: str | None
 
 
-class Run(Struct, frozen=True):
+class ComparedRun(Struct, frozen=True):
     arch: str
     seed: int
     folder: Path
@@ -74,6 +74,7 @@ def compare(
     batch: int | None = None,
     init: str | Path | None = None,
     photo_list: str | Path | None = None,
+    encoding: str | None = None,
     accelerator: str = "auto",
     scheduler: str | None = None,
     resamples: int = RESAMPLES,
@@ -93,7 +94,7 @@ def compare(
         import_module("pomoscope.networks.variants")  # now, not after hours on a cluster: it counts the parameters
     for arch in archs:
         find_variant(arch)
-    reading, notes = checked_reading(dataset, photo_list=photo_list), list[str]()
+    reading, notes = checked_reading(dataset, photo_list=photo_list, encoding=encoding), list[str]()
     data = reading.dataset()
     check_outside(out, data.root)
     if not (data.split("train") and data.split("val")):
@@ -104,7 +105,7 @@ def compare(
     terms = Terms(dataset=dataset_checksum(data), scored_photos=_photos_checksum(samples), recipe=settings, init=start)
     # Seed by seed, so that a comparison cut short is still a fair one with fewer seeds.
     numbers = range(settings.seed, settings.seed + seeds)
-    runs = [Run(arch, seed, out / "runs" / arch / f"seed-{seed}") for seed in numbers for arch in archs]
+    runs = [ComparedRun(arch, seed, out / "runs" / arch / f"seed-{seed}") for seed in numbers for arch in archs]
 
     with _owning(out, terms):
         failed = _run_all(runs, partial(_run, reading, samples, terms, accelerator), scheduler, progress)
@@ -161,7 +162,12 @@ def _owning(out: Path, terms: Terms) -> Iterator[None]:
 
 
 def _run(
-    reading: Reading, samples: list[Sample], terms: Terms, accelerator: str, run: Run, progress: Progress | None = None
+    reading: Reading,
+    samples: list[Sample],
+    terms: Terms,
+    accelerator: str,
+    run: ComparedRun,
+    progress: Progress | None = None,
 ) -> str | None:
     """Train and predict, here or on a worker. Returns why it failed, if it did."""
     data = reading.dataset()
@@ -178,11 +184,11 @@ def _run(
 
 
 def _run_all(
-    runs: list[Run], work: Callable[..., str | None], scheduler: str | None, progress: Progress | None
-) -> dict[Run, str]:
+    runs: list[ComparedRun], work: Callable[..., str | None], scheduler: str | None, progress: Progress | None
+) -> dict[ComparedRun, str]:
     """A run is finished once its predictions are stored. Progress is in hundredths of a run."""
     waiting = [run for run in runs if not (run.folder / PREDICTIONS_FILE).exists()]
-    outcomes: dict[Run, str | None] = {}
+    outcomes: dict[ComparedRun, str | None] = {}
 
     def show(done: int = 0, total: int | None = 1) -> None:
         if progress:

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from PIL import Image
 
-from pomoscope.datasets.dataset import Dataset, Label, Sample
-from pomoscope.datasets.description import Format
+from pomoscope.datasets.dataset import Dataset, Format, Label, Sample
+from pomoscope.datasets.from_findings import to_label
 from pomoscope.datasets.split import split_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
@@ -124,14 +124,8 @@ class _Labeller:
 
     def _label(self, finding: Finding) -> Label:
         second = finding.second_disease and replace(finding, disease=finding.second_disease, category=None)
-        return Label(
-            category=self._index(finding),
-            second_category=self._index(second) if second and not self.scale else None,
-            box=finding.box,
-            outline=finding.outline,
-            lesions=[] if finding.area_pct == 0 else finding.lesions,
-            area_pct=finding.area_pct,
-        )
+        category = self._index(finding)
+        return to_label(finding, category, self._index(second) if second and not self.scale else None, reviewed=True)
 
     def _index(self, finding: Finding) -> int:
         if not (category := category_of(finding, self.categories)):

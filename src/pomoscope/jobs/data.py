@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from pomoscope.datasets.check import check_photos
 from pomoscope.datasets.counts import Counts, count
-from pomoscope.datasets.description import TEMPLATES, Format, read_description
+from pomoscope.datasets.dataset import Format
+from pomoscope.datasets.description import TEMPLATES, read_description
 from pomoscope.datasets.faults import Fault, raise_on_faults
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.grouping import group_keys
@@ -34,9 +35,9 @@ class DataReport(Struct):
     out: Path | None  # the dataset or report that was written
 
 
-def check_data(dataset: str | Path, *, progress: Progress | None = None) -> CheckReport:
+def check_data(dataset: str | Path, *, encoding: str | None = None, progress: Progress | None = None) -> CheckReport:
     """Every fault in the labels and photos, copies across splits among them."""
-    reading = inspect_dataset(dataset)
+    reading = inspect_dataset(dataset, encoding=encoding)
     check_photos(reading, progress)
     samples = reading.dataset().samples
     faults, warnings = ([f for f in reading.faults if f.severity == severity] for severity in ("fault", "warning"))
@@ -44,9 +45,9 @@ def check_data(dataset: str | Path, *, progress: Progress | None = None) -> Chec
     return CheckReport(not faults, reading.format, len(samples), labels, faults, warnings)
 
 
-def data_statistics(dataset: str | Path, *, out: str | Path | None = None) -> DataReport:
+def data_statistics(dataset: str | Path, *, out: str | Path | None = None, encoding: str | None = None) -> DataReport:
     """Counts by class, split and size. With `out`, also a page, a table and figures."""
-    data = read_dataset(dataset)
+    data = read_dataset(dataset, encoding=encoding)
     counts = count(data)
     if out is None:
         return DataReport(counts, None)
@@ -66,6 +67,7 @@ def split_data(
     seed: int = 0,
     group_by: Sequence[str] = (),
     photo_list: str | Path | None = None,
+    encoding: str | None = None,
     offline_copies: bool = False,
     format: Format | None = None,
     progress: Progress | None = None,
@@ -76,10 +78,10 @@ def split_data(
     """
     check_outside(out, dataset)
     check_empty(Path(out))
-    reading = inspect_dataset(dataset, photo_list=photo_list)
+    reading = inspect_dataset(dataset, photo_list=photo_list, encoding=encoding)
     raise_on_faults(dataset, reading.faults)
     data = reading.dataset()
-    together = [group_keys(data, name, photo_list) for name in group_by]
+    together = [group_keys(data, name, photo_list, encoding) for name in group_by]
     data = split_dataset(data, shares=shares, seed=seed, together=together, progress=progress)
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=Path(out).parent) as scratch:
@@ -88,10 +90,10 @@ def split_data(
         return DataReport(count(data), write_dataset(data, out, format or reading.format))
 
 
-def convert_data(dataset: str | Path, *, out: str | Path, format: Format) -> DataReport:
+def convert_data(dataset: str | Path, *, out: str | Path, format: Format, encoding: str | None = None) -> DataReport:
     """Write a copy in another format, losing nothing."""
     check_outside(out, dataset)
-    data = read_dataset(dataset)
+    data = read_dataset(dataset, encoding=encoding)
     return DataReport(count(data), write_dataset(data, out, format))
 
 

@@ -20,8 +20,9 @@ from pomoscope.media.camera import Camera, is_live
 from pomoscope.pipeline.cluster import RemoteAnalyser, cluster
 from pomoscope.pipeline.photos import analyse_photo, in_order
 from pomoscope.records import Progress, Result, Run
-from pomoscope.report.pictures import picture, picture_path, remove_pictures, save_picture, video_path
-from pomoscope.results.reading import REPORT_FILE, read_lines
+from pomoscope.report.pictures import picture, remove_pictures, save_picture
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_lines
 from pomoscope.results.sources import Input, default_out, find_inputs, fingerprint_of
 from pomoscope.results.store import Store
 from pomoscope.storage.disk import writing_to
@@ -184,7 +185,7 @@ class _Job(Struct):
         tally = write_outputs(folder)
         return DetectReport(
             out=folder,
-            report=folder / REPORT_FILE,
+            report=ResultFolder(folder).report,
             photos=tally.photos,
             videos=len(tally.videos),
             findings=tally.findings,
@@ -224,14 +225,14 @@ class _Job(Struct):
                     break
 
     def _has_film(self, item: Input) -> bool:
-        return not self.pictures or video_path(self.store.folder, item.name).is_file()
+        return not self.pictures or ResultFolder(self.store.folder).video(item.name).is_file()
 
     def _draw_missing(self, finished: dict[str, Input]) -> None:
         """The pictures of photos that an earlier run finished without them."""
         folder = self.store.folder
         for result in read_lines(folder):
             if (item := finished.get(result.source)) and not (
-                self.cancel.is_set() or picture_path(folder, result).is_file()
+                self.cancel.is_set() or ResultFolder(folder).picture(result).is_file()
             ):
                 with suppress(PomoscopeError):
                     save_picture(folder, result, picture(self.analyser.read(Path(item.file)).pixels, result))

@@ -19,7 +19,7 @@ from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
 from pomoscope.records import HEALTHY, Progress
-from pomoscope.results.reading import REPORT_FILE
+from pomoscope.report import REPORT_FILE
 from pomoscope.storage.files import write_json
 
 EVALUATION_FILE = "evaluation.json"
@@ -39,6 +39,7 @@ def evaluate(
     out: str | Path | None = None,
     confidence: float | None = None,
     photo_list: str | Path | None = None,
+    encoding: str | None = None,
     resamples: int = RESAMPLES,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -50,7 +51,7 @@ def evaluate(
         raise PomoscopeError("Give either --model or --predictions.")
     if confidence is not None and not 0 <= confidence <= 1:
         raise PomoscopeError(f"A confidence of {confidence} is out of range. Give a number from 0 to 1.")
-    reading = inspect_dataset(dataset, labels_only=model is None, photo_list=photo_list)
+    reading = inspect_dataset(dataset, labels_only=model is None, photo_list=photo_list, encoding=encoding)
     raise_on_faults(dataset, reading.faults)
     data, notes = reading.dataset(), list[str]()
     split, samples = scored_split(data, split, notes)

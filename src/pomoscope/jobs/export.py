@@ -38,6 +38,7 @@ def export(
     imgsz: int | None = None,
     int8: bool = False,
     dataset: str | Path | None = None,
+    encoding: str | None = None,
     progress: Progress | None = None,
 ) -> ExportReport:
     """`source` is a bundled model's name, a model folder, a training run or a stock Ultralytics `.pt` file.
@@ -51,7 +52,7 @@ def export(
         _check_imgsz(imgsz)
     if int8 != (dataset is not None):
         raise PomoscopeError("--int8 and --data go together: INT8 is calibrated and checked on your labelled photos.")
-    data = None if dataset is None else _calibration_data(dataset, out)
+    data = None if dataset is None else _calibration_data(dataset, out, encoding)
 
     with tempfile.TemporaryDirectory(prefix="pomoscope-") as temporary:
         staging = Path(temporary)
@@ -125,9 +126,9 @@ def _from_model(folder: Path, staging: Path, imgsz: int | None) -> Card:
     return card
 
 
-def _calibration_data(dataset: str | Path, out: Path) -> Dataset:
+def _calibration_data(dataset: str | Path, out: Path, encoding: str | None) -> Dataset:
     check_outside(out, dataset)
-    data = read_dataset(Path(dataset))
+    data = read_dataset(Path(dataset), encoding=encoding)
     if not any(sample.split for sample in data.samples):
         data = split_dataset(data, shares=(50, 50, 0))
     checked = sum(bool(sample.labels) for sample in data.split("val"))

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pomoscope.card import DEFAULT_MODEL
-from pomoscope.datasets.dataset import Dataset, Sample
-from pomoscope.datasets.description import Format, write_description
+from pomoscope.datasets.dataset import Dataset, Format, Sample
+from pomoscope.datasets.description import write_description
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
@@ -101,12 +101,13 @@ def outline_dataset(
     *,
     out: str | Path,
     format: Format = "coco",
+    encoding: str | None = None,
     sam: str | None = None,
     progress: Progress | None = None,
 ) -> LabelReport:
     """Copy a dataset, giving each box that has no outline one by SAM 2. Its boxes and classes stay as they are."""
     _check(dataset, out)
-    data = read_dataset(dataset)
+    data = read_dataset(dataset, encoding=encoding)
     outliner = _open_outliner(sam)
     from pomoscope.labelling.refining import refine_sample
 

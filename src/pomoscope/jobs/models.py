@@ -23,7 +23,7 @@ class Listing(Struct):
     architectures: dict[str, str]
 
 
-class Description(Struct, kw_only=True):
+class ModelDescription(Struct, kw_only=True):
     name: str
     summary: str
     classes: int
@@ -45,7 +45,7 @@ def list_models() -> Listing:
     )
 
 
-def describe_model(name: str | Path, *, classes: int | None = None) -> Description:
+def describe_model(name: str | Path, *, classes: int | None = None) -> ModelDescription:
     """A bundled model, a model folder, a run, or an architecture with `classes`. Only the last needs torch."""
     if isinstance(name, str) and name in VARIANTS:
         return _architecture(name, DEFAULT_CLASSES if classes is None else classes)
@@ -59,7 +59,7 @@ def describe_model(name: str | Path, *, classes: int | None = None) -> Descripti
         raise PomoscopeError(f"{name} is a trained model, whose classes are fixed. Leave out --classes.")
     card = read_card(folder)
     weights = [weights_path(folder, stage) for stage in card.stages]
-    return Description(
+    return ModelDescription(
         name=card.name,
         summary=card.summary,
         classes=len(card.categories),
@@ -70,7 +70,7 @@ def describe_model(name: str | Path, *, classes: int | None = None) -> Descripti
     )
 
 
-def _architecture(arch: str, classes: int) -> Description:
+def _architecture(arch: str, classes: int) -> ModelDescription:
     if not 1 <= classes <= MAX_CLASSES:
         raise PomoscopeError(f"{classes} classes will not do. Give 1 to {MAX_CLASSES:,}.")
     with needs_extra("train"):
@@ -78,7 +78,7 @@ def _architecture(arch: str, classes: int) -> Description:
         from pomoscope.networks.variants import build
 
         network = build(arch, classes)
-    return Description(
+    return ModelDescription(
         name=arch,
         summary=VARIANTS[arch].summary,
         classes=classes,

@@ -1,5 +1,6 @@
 """`survey`: result folders or leaf tables in, orchard numbers and their report out."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,10 +9,11 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import load_scale
 from pomoscope.records import Progress, Scale
+from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
 from pomoscope.report.survey.writing import caveats, write_report
-from pomoscope.results.reading import REPORT_FILE, RUN_FILE
+from pomoscope.results.folder import ResultFolder
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
 from pomoscope.surveys.analysis import analyse
@@ -47,6 +49,7 @@ def survey(
     *,
     out: str | Path = "pomoscope-survey",
     photo_list: str | Path | None = None,
+    encoding: str | None = None,
     blocks: str | Path | None = None,
     folders: str | None = None,
     scale: str | Path | Scale | None = None,
@@ -61,7 +64,8 @@ def survey(
 
     Photos are placed by `photo_list` (a table), `blocks` (GeoJSON outlines), their folders' names and EXIF. `folders`
     names the levels, like "block/tree/date". `scale` is the tables'. `control` is the treatment or block to measure
-    efficacy against. Without `coordinates`, no output holds a position. `notice` heads the report.
+    efficacy against. Without `coordinates`, no output holds a position. `notice` heads the report. `encoding` is that
+    of the CSV files, if they are not UTF-8 or UTF-16.
     """
     results, tables = _find_sources([sources] if isinstance(sources, str | Path) else sources)
     list_path, blocks_path = (Path(path).expanduser() if path else None for path in (photo_list, blocks))
@@ -76,14 +80,21 @@ def survey(
 
     placer = Placer(
         results,
-        photo_list=PhotoList(list_path, date_order) if list_path else None,
+        photo_list=PhotoList(list_path, date_order, encoding) if list_path else None,
         outlines=Outlines(blocks_path) if blocks_path else None,
         pattern=folders,
         date_order=date_order,
     )
     used_scale = load_scale(scale) if scale else None
     found = analyse(
-        results, tables, placer, scale=used_scale, control=control, date_order=date_order, on_progress=progress
+        results,
+        tables,
+        placer,
+        scale=used_scale,
+        control=control,
+        date_order=date_order,
+        encoding=encoding,
+        on_progress=progress,
     )
     notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
     notes = notices + caveats(found) + found.notes
@@ -115,7 +126,7 @@ def _find_sources(sources: Sequence[str | Path]) -> tuple[list[Path], list[Path]
         if not path.exists():
             raise PomoscopeError(f"{path}: no such file or folder. Check the path.")
         if path.is_dir():
-            inner = [] if (path / RUN_FILE).exists() else sorted(run.parent for run in path.glob(f"*/{RUN_FILE}"))
+            inner = [] if _has_run(path) else sorted(filter(_has_run, path.glob("*/")))
             results |= {folder.resolve(): folder for folder in inner or [path]}
         else:
             tables[path.resolve()] = path
@@ -124,8 +135,12 @@ def _find_sources(sources: Sequence[str | Path]) -> tuple[list[Path], list[Path]
     return list(results.values()), list(tables.values())
 
 
+def _has_run(folder: Path) -> bool:
+    return os.path.exists(ResultFolder(folder).run)  # noqa: PTH110 (Path.exists raises in a folder that is closed to us)
+
+
 def _check_out(out: Path, inputs: list[Path]) -> None:
-    if (out / RUN_FILE).exists():
+    if _has_run(out):
         raise PomoscopeError(
             f"{out}: holds the results and report of `detect`. Give another --out, such as a subfolder."
         )

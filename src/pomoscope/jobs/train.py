@@ -46,6 +46,7 @@ def train(
     imgsz: int | None = None,
     batch: int | None = None,
     seed: int | None = None,
+    encoding: str | None = None,
     accelerator: str = "auto",
     devices: int = 1,
     nodes: int = 1,
@@ -87,7 +88,7 @@ def train(
         from pomoscope.training.stage import check_stage, train_stage
 
     hardware = Hardware(accelerator, devices, nodes)
-    data = _trainable(dataset, out)
+    data = _trainable(dataset, out, encoding)
     plan = Plan(
         dataset_checksum=dataset_checksum(data),
         two_stage="examiner" in stages or bool(base and base.examiner),
@@ -125,11 +126,11 @@ def _start(folder: Path, stage: Stage, card: Card) -> Start:
     return Start(str(weights_path(folder, stage).resolve()), getattr(card, stage).categories)
 
 
-def _trainable(dataset: str | Path | Dataset, out: Path) -> Dataset:
+def _trainable(dataset: str | Path | Dataset, out: Path, encoding: str | None) -> Dataset:
     if not isinstance(dataset, Dataset):
         from pomoscope.datasets.check import check_dataset
 
-        dataset = check_dataset(Path(dataset))
+        dataset = check_dataset(Path(dataset), encoding=encoding)
     check_outside(out, dataset.root)
     for split in ("train", "val"):
         if not any(sample.labels for sample in dataset.split(split)):

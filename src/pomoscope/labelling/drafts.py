@@ -7,6 +7,7 @@ import shapely
 
 from pomoscope.datasets.coco import LESION
 from pomoscope.datasets.dataset import Dataset, Label
+from pomoscope.datasets.from_findings import to_label
 from pomoscope.records import UNKNOWN, Category, Finding, Rings
 
 
@@ -14,19 +15,13 @@ def draft_label(finding: Finding, categories: list[Category]) -> Label:
     """A finding that the model could not name gets its organ's class, which is added to `categories` if need be.
 
     Left uncorrected, that teaches no disease, whereas `other_plant` would teach that a small apple leaf is none.
-    The measured area is left out: a dataset's `area_pct` is scored as the truth.
     """
     name = finding.category or finding.organ or UNKNOWN
     if all(own.name != name for own in categories):
         categories.append(Category(name, finding.organ, None if finding.organ else UNKNOWN))
     second = (finding.organ, finding.second_disease) if finding.second_disease else None
-    return Label(
-        category=[own.name for own in categories].index(name),
-        box=finding.box,
-        second_category=next((i for i, own in enumerate(categories) if (own.organ, own.disease) == second), None),
-        outline=[ring for ring in finding.outline or () if len(ring) >= 6] or None,
-        lesions=finding.lesions,
-    )
+    second_category = next((i for i, own in enumerate(categories) if (own.organ, own.disease) == second), None)
+    return to_label(finding, [own.name for own in categories].index(name), second_category, reviewed=False)
 
 
 def expose_lesions(dataset: Dataset) -> None:

@@ -1,17 +1,24 @@
-"""Positions from a GPX track, by time."""
+"""Positions from a GPX track, by time.
+
+Not read with gpxpy, which holds the whole document in memory and expands XML entities.
+"""
 
 import math
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import open_file
+from pomoscope.storage.decimals import parse_decimal
 
 MAX_BYTES = 128 << 20
+MAX_LEADING_BYTES = 1 << 16
 MAX_GAP_S = 60  # across a longer break in the track, the position is not known
 MARGIN_S = 5  # this near to a point, its position holds
 
@@ -66,6 +73,7 @@ def _read_points(path: Path) -> list[tuple[float, float, float]]:
         if path.stat().st_size > MAX_BYTES:
             raise PomoscopeError(f"{path}: past the limit of 128 MiB for a GPX file. Export one day at a time.")
         try:
+            _skip_leading_space(file)
             for _, element in ElementTree.iterparse(file):
                 if element.tag.rpartition("}")[2] == "trkpt":
                     count += 1
@@ -77,10 +85,17 @@ def _read_points(path: Path) -> list[tuple[float, float, float]]:
     return points
 
 
+def _skip_leading_space(file: IO[bytes]) -> None:
+    """XML allows nothing before its declaration, but Strava puts spaces there."""
+    start = file.read(MAX_LEADING_BYTES)
+    rest = start.removeprefix(BOM_UTF8).lstrip()
+    file.seek(len(start) - len(rest) if rest.startswith(b"<") else 0)
+
+
 def _point(element: Element, time: str, where: str) -> tuple[float, float, float]:
     try:
         moment = datetime.fromisoformat(time.upper())
-        lat, lon = (float(element.get(name, "").replace(",", ".")) for name in ("lat", "lon"))
+        lat, lon = (parse_decimal(element.get(name, "")) for name in ("lat", "lon"))
         if not (abs(lat) <= 90 and abs(lon) <= 180 and 1971 <= moment.year < 3000 and len(time) > 10):
             raise ValueError(f"{lat}, {lon} at {time} is out of range")
     except ValueError as error:

@@ -12,14 +12,14 @@ from pomoscope.media.photos import Photo, open_file
 from pomoscope.records import Finding, Result
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 
-Item = TypeVar("Item")
+Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 READ_WHOLE_BYTES = 64 << 20  # smaller files are read once, for both their pixels and their fingerprint
 
 
 def in_order(
-    work: Callable[[Item], Outcome], items: Iterable[Item], executor: Executor, ahead: int
+    work: Callable[[Job], Outcome], items: Iterable[Job], executor: Executor, ahead: int
 ) -> Generator[Outcome, None, None]:
     """As `executor.map`, but with at most `ahead` items begun and not yet handed on."""
     pending: deque[Future[Outcome]] = deque()

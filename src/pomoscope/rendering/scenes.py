@@ -19,7 +19,7 @@ Background = Literal["orchard", "paper"]
 FOLIAGE = ((34, 56, 34), (58, 88, 46), (92, 124, 62), (136, 160, 88), (122, 104, 76), (176, 160, 122), (206, 218, 204))
 
 
-class Scene(Struct):
+class RenderedScene(Struct):
     pixels: np.ndarray  # H×W×3, RGB uint8
     truth: list[Finding]  # in the order asked for, with the areas as really drawn
 
@@ -30,7 +30,7 @@ def render_scene(
     size: tuple[int, int] = (1024, 768),
     background: Background = "orchard",
     seed: int = 0,
-) -> Scene:
+) -> RenderedScene:
     """A picture of `size` (width, height) with a leaf for each (disease, area in percent). No leaf hides another."""
     if strange := {disease for disease, _ in leaves} - {HEALTHY, *SYMPTOMS}:
         raise PomoscopeError(f"{min(strange)} cannot be rendered. Choose from: healthy, {', '.join(SYMPTOMS)}.")
@@ -49,7 +49,7 @@ def render_scene(
             pixels, leaf, centre, random.uniform(0, 360), 0.4 if background == "paper" else 0.2
         )
         truth.append(_truth(disease, blade, lesions, corner))
-    return Scene(pixels, truth)
+    return RenderedScene(pixels, truth)
 
 
 def pan(pixels: np.ndarray, width: int, frames: int) -> Iterator[np.ndarray]:

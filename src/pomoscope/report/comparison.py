@@ -11,11 +11,11 @@ from pomoscope.evaluation.comparison import Comparison, Entry
 from pomoscope.evaluation.curves import curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.summary import Trial
+from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.evaluation import draw_estimates, draw_histories, read_history, rounded
-from pomoscope.report.figures import Figures, jpeg_uri, line_style, side_by_side, size_beside_legend
+from pomoscope.report.figures import Plots, jpeg_uri, line_style, side_by_side, size_beside_legend
 from pomoscope.report.html import number, write_html
-from pomoscope.results.reading import REPORT_FILE
 from pomoscope.storage.files import replacing
 
 SAMPLE_PHOTOS = 6
@@ -45,7 +45,7 @@ def write_comparison(
         with replacing(out / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
-    figures = Figures(out)
+    figures = Plots(out)
     means = {e.arch: (e.accuracy["ap50"].mean, e.accuracy["ap50_95"].mean) for e in entries}
     draw_estimates(figures, "accuracy", "Mean over seeds, with 95% intervals.", means, "mAP")
     if differences := {
@@ -135,7 +135,7 @@ def _latex(rows: list[list[str]], caption: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _gallery(figures: Figures, trials: Mapping[str, Trial]) -> list[tuple[str, list[str]]]:
+def _gallery(figures: Plots, trials: Mapping[str, Trial]) -> list[tuple[str, list[str]]]:
     """The first seed of each architecture, on photos drawn at random with each class in turn."""
     first = next(iter(trials.values()))
     by_class: dict[int, list[int]] = {}

@@ -7,11 +7,11 @@ from matplotlib.collections import PolyCollection
 
 from pomoscope.datasets.counts import SIZES, Counts
 from pomoscope.datasets.dataset import Dataset
+from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.figures import Figures, name_rows, rows_height
+from pomoscope.report.figures import Plots, name_rows, rows_height
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
-from pomoscope.results.reading import REPORT_FILE
 
 OVERLAID = 500
 
@@ -31,7 +31,7 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
         for c in counts.classes
     ]
     write_csv(out / "classes.csv", header, rows)
-    figures = Figures(out)
+    figures = Plots(out)
     if counts.labels:
         _draw(figures, dataset, counts)
     path = out / REPORT_FILE
@@ -41,7 +41,7 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
     return path
 
 
-def _draw(figures: Figures, dataset: Dataset, counts: Counts) -> None:
+def _draw(figures: Plots, dataset: Dataset, counts: Counts) -> None:
     names = [category.name for category in dataset.categories]
     pairs = [(sample, label) for sample in dataset.samples for label in sample.labels]
     boxes = np.array([label.box for _, label in pairs]) / [(s.width, s.height) * 2 for s, _ in pairs]

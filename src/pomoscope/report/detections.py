@@ -16,9 +16,10 @@ from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.html import data_uri, write_html
 from pomoscope.report.palette import grade_colour
-from pomoscope.report.pictures import label, picture_path, video_path
-from pomoscope.results.corrections import CORRECTIONS_FILE, read_reviewed
-from pomoscope.results.reading import FINDINGS_FILE, REPORT_FILE, read_run
+from pomoscope.report.pictures import label
+from pomoscope.results.corrections import read_reviewed
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_run
 
 OF_RESULT = ("frame", "time_s", "taken_at", "lat", "lon")
 OF_FINDING = ("organ", "disease", "second_disease", "confidence", "grade", "area_pct", "lesion_count", "track")
@@ -37,7 +38,7 @@ class Kind(Struct):
     area_sum: float = 0
 
 
-class Tally:
+class FolderCounts:
     """What a folder of results holds. A tracked leaf counts once."""
 
     def __init__(self, run: Run) -> None:
@@ -94,10 +95,10 @@ class Tally:
         return diseased, self._ranks.get(finding.grade or "", 0), finding.area_pct or 0, finding.confidence
 
 
-def write_outputs(folder: Path) -> Tally:
+def write_outputs(folder: Path) -> FolderCounts:
     """Write findings.csv and report.html afresh."""
-    run = read_run(folder)
-    tally = Tally(run)
+    run, files = read_run(folder), ResultFolder(folder)
+    tally = FolderCounts(run)
 
     def rows() -> Iterator[list[object]]:
         for result in read_reviewed(folder):
@@ -106,25 +107,24 @@ def write_outputs(folder: Path) -> Tally:
             for finding in result.findings:
                 yield [result.source, *(getattr(finding, name) for name in OF_FINDING), *finding.box, *where]
 
-    write_csv(folder / FINDINGS_FILE, COLUMNS, rows())
+    write_csv(files.findings, COLUMNS, rows())
     grades = run.scale.grades if run.scale else ()
     last = (HEALTHY, UNKNOWN)
     write_html(
-        folder / REPORT_FILE,
+        files.report,
         "detections.html",
         run=run,
+        files=files,
         notice=run.settings.get("notice"),
         tally=tally,
-        corrected=(folder / CORRECTIONS_FILE).exists(),
+        corrected=files.corrections.exists(),
         diseased=tally.findings - sum(tally.diseases[name] for name in last),
         kinds=sorted(
             tally.kinds.items(), key=lambda item: (item[0][1] == UNKNOWN, item[0][1] == HEALTHY, -item[1].count)
         ),
         grades=[(grade, grade_colour(index, len(grades))) for index, grade in enumerate(grades)],
         folders=list(islice(tally.folders.items(), MAX_ROWS)),
-        videos=[
-            (name, n, _link(folder, video_path(folder, name))) for name, n in islice(tally.videos.items(), MAX_ROWS)
-        ],
+        videos=[(name, n, _link(folder, files.video(name))) for name, n in islice(tally.videos.items(), MAX_ROWS)],
         gallery=list(islice(filter(None, (_card(folder, result) for result in tally.telling())), MAX_GALLERY)),
     )
     return tally
@@ -135,7 +135,7 @@ def _link(folder: Path, path: Path) -> str | None:
 
 
 def _card(folder: Path, result: Result) -> dict[str, object] | None:
-    path = picture_path(folder, result)
+    path = ResultFolder(folder).picture(result)
     try:
         pixels = read_photo(path, THUMBNAIL).pixels
     except PomoscopeError:  # pictures are optional

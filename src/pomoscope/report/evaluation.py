@@ -13,9 +13,10 @@ from pomoscope.evaluation.curves import CONFIDENCES, curves
 from pomoscope.evaluation.intervals import Estimate
 from pomoscope.evaluation.scores import FIGURES
 from pomoscope.evaluation.summary import Evaluation, Trial
+from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.figures import (
-    Figures,
+    Plots,
     jpeg_uri,
     line_style,
     name_rows,
@@ -27,7 +28,6 @@ from pomoscope.report.figures import (
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
 from pomoscope.report.training import History
-from pomoscope.results.reading import REPORT_FILE
 
 
 def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path | None = None) -> None:
@@ -42,7 +42,7 @@ def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path 
     header = [f"{figure}{ending}" for figure in FIGURES for ending in ("", "_low", "_high")]
     write_csv(out / "scores.csv", ["by", "name", "labels", "found", "false_alarms", *header], rows)
 
-    figures = Figures(out)
+    figures = Plots(out)
     _draw_curves(figures, evaluation, trial)
     _draw_confusion(figures, evaluation.confusion)
     _draw_classes(figures, evaluation)
@@ -75,7 +75,7 @@ def read_history(run: Path) -> History:
         return [{name: float(cell) for name, cell in row.items() if cell} for row in csv.DictReader(file)]
 
 
-def draw_histories(figures: Figures, histories: Mapping[str, Sequence[History]]) -> None:
+def draw_histories(figures: Plots, histories: Mapping[str, Sequence[History]]) -> None:
     """One style for each name, and a line for each of its runs."""
     panels = {
         "train_": "training loss",
@@ -103,7 +103,7 @@ def draw_histories(figures: Figures, histories: Mapping[str, Sequence[History]])
 
 
 def draw_estimates(
-    figures: Figures, name: str, caption: str, rows: Mapping[str, tuple[Estimate, Estimate]], label: str
+    figures: Plots, name: str, caption: str, rows: Mapping[str, tuple[Estimate, Estimate]], label: str
 ) -> None:
     """Each row's average precision at IoU 0.5 and over IoU 0.5 to 0.95, with their intervals."""
     with figures.draw(name, caption, (4.8, rows_height(len(rows)) + 0.3)) as figure:
@@ -122,7 +122,7 @@ def draw_estimates(
         figure.legend(loc="outside upper center", ncols=2)
 
 
-def _draw_curves(figures: Figures, evaluation: Evaluation, trial: Trial) -> None:
+def _draw_curves(figures: Plots, evaluation: Evaluation, trial: Trial) -> None:
     overall, by_class = curves(trial.samples, trial.predictions, trial.categories)
     for field, name, title in (
         ("by_recall", "precision-recall", "precision"),
@@ -145,7 +145,7 @@ def _draw_curves(figures: Figures, evaluation: Evaluation, trial: Trial) -> None
             figure.legend(loc="outside right upper")
 
 
-def _draw_confusion(figures: Figures, confusion: Confusion) -> None:
+def _draw_confusion(figures: Plots, confusion: Confusion) -> None:
     counts, names = np.array(confusion.counts), confusion.names
     side = min(max(4.0, 1.6 + 0.34 * len(names)), 14)
     for name, caption, values, style in (
@@ -170,12 +170,12 @@ def _draw_confusion(figures: Figures, confusion: Confusion) -> None:
             name_rows(axes, names)
 
 
-def _draw_classes(figures: Figures, evaluation: Evaluation) -> None:
+def _draw_classes(figures: Plots, evaluation: Evaluation) -> None:
     rows = {name: (own.ap50, own.ap50_95) for name, own in evaluation.by_class.items() if own.labels}
     draw_estimates(figures, "ap-by-class", "Average precision by class, with 95% intervals.", rows, "average precision")
 
 
-def _draw_areas(figures: Figures, pairs: np.ndarray) -> None:
+def _draw_areas(figures: Plots, pairs: np.ndarray) -> None:
     with figures.draw("area", "Diseased area of each organ that was measured. On the line, the two agree.") as figure:
         axes, top = figure.subplots(), max(1, 1.05 * pairs.max())
         axes.axline((0, 0), slope=1, color="grey", linewidth=0.7)

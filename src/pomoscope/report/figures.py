@@ -43,7 +43,7 @@ class Shown(Struct):
     uri: str
 
 
-class Figures:
+class Plots:
     """Writes NAME.pdf and NAME.png (300 dpi) into the figures folder, and keeps what a page needs to show them."""
 
     def __init__(self, out: Path) -> None:

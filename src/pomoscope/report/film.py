@@ -7,7 +7,8 @@ import numpy as np
 
 from pomoscope.media.recording import Recording
 from pomoscope.records import Result, Scale
-from pomoscope.report.pictures import annotate, picture, save_picture, video_path
+from pomoscope.report.pictures import annotate, picture, save_picture
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.pooling import Pool
 
 
@@ -16,7 +17,7 @@ class Film:
 
     def __init__(self, folder: Path, source: str, scale: Scale | None, rate: float) -> None:
         self._folder = folder
-        self._recording = Recording(video_path(folder, source), rate)
+        self._recording = Recording(ResultFolder(folder).video(source), rate)
         self._pool: Pool[np.ndarray] = Pool(scale)
 
     def __enter__(self) -> "Film":

@@ -2,31 +2,20 @@
 
 import zlib
 
-from pomoscope.records import HEALTHY, UNKNOWN
+from pomoscope.diseases import DISEASES
+from pomoscope.records import HEALTHY
 
 # Okabe and Ito's, then from Paul Tol's muted set.
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#F0E442", "#882255", "#999933")
-DISEASES = {
-    HEALTHY: "#0072B2",  # not green, which vanishes on a leaf and is confused with rust's red
-    UNKNOWN: "#8A8F98",
-    "mosaic": "#F0E442",
-    "scab": "#CC79A7",
-    "rust": "#D55E00",
-    "frogeye": "#E69F00",
-    "powdery_mildew": "#56B4E9",
-    "alternaria": "#882255",
-    "grey_spot": "#332288",
-    "marssonina": "#009E73",
-    "rot": "#882255",
-    "blotch": "#E69F00",
-}
 LESION = "#FF3DF2"  # masks; no leaf or fruit has this colour
 # Light to dark, so that the order shows in grey too.
 RAMP = ("#FEE391", "#FEC44F", "#FB9A29", "#EC7014", "#CC4C02", "#993404", "#662506")
 
 
 def disease_colour(disease: str) -> str:
-    return DISEASES.get(disease) or SERIES[1 + zlib.crc32(disease.encode()) % (len(SERIES) - 1)]
+    if disease in DISEASES:
+        return DISEASES[disease].colour
+    return SERIES[1 + zlib.crc32(disease.encode()) % (len(SERIES) - 1)]
 
 
 def ramp_colour(share: float) -> str:
@@ -36,7 +25,7 @@ def ramp_colour(share: float) -> str:
 
 def grade_colour(index: int, count: int) -> str:
     """The colour of the grade at `index` in a scale of `count`, healthy first."""
-    return ramp_colour((index - 1) / max(1, count - 2)) if index else DISEASES[HEALTHY]
+    return ramp_colour((index - 1) / max(1, count - 2)) if index else disease_colour(HEALTHY)
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

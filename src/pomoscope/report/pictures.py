@@ -1,58 +1,31 @@
 """Annotated pictures and videos. They are made from pixels alone, so they carry no position or other metadata."""
 
-import hashlib
-import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import ring_points
-from pomoscope.media.photos import PHOTO_SUFFIXES
 from pomoscope.media.resizing import fit
 from pomoscope.records import HEALTHY, Finding, Result
 from pomoscope.report.palette import LESION, disease_colour, ink_on, rgb
-from pomoscope.results.reading import PICTURES
+from pomoscope.results.folder import ResultFolder
 
 SMALLEST, LARGEST = 640, 2048  # long sides
 FONT = cv2.FONT_HERSHEY_SIMPLEX
-
-
-def picture_path(folder: Path, result: Result) -> Path:
-    """Where the picture of a photo, or of a video's best frame, is kept. Folders mirror the photos' own."""
-    path = _inside(folder, result.source)
-    if result.frame is not None:
-        return path / f"frame-{result.frame:06d}.jpg"
-    # a.png becomes a.png.jpg, and so a.png.jpg must become something else.
-    plain = path.suffix.lower() == ".jpg" and Path(path.stem).suffix.lower() not in PHOTO_SUFFIXES | VIDEO_SUFFIXES
-    return path if plain else path.with_name(f"{path.name}.jpg")
-
-
-def video_path(folder: Path, source: str) -> Path:
-    return _inside(folder, source) / "annotated.mp4"
-
-
-def _inside(folder: Path, source: str) -> Path:
-    """Whatever a stored name says, the path stays in the pictures folder and is one that Windows allows."""
-    path = folder / PICTURES
-    for part in PurePosixPath(source.replace("://", ":")).parts or ("",):
-        safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]|[. ]$|^$', "_", part).encode()[:200].decode(errors="ignore")
-        path /= part if safe == part else f"{safe}-{hashlib.sha256(part.encode()).hexdigest()[:6]}"
-    return path
 
 
 def remove_pictures(folder: Path, results: Iterable[Result]) -> None:
     for result in results:
         if result.frame is None:
             with suppress(FileNotFoundError, NotADirectoryError):
-                picture_path(folder, result).unlink()
+                ResultFolder(folder).picture(result).unlink()
         else:
-            shutil.rmtree(video_path(folder, result.source).parent, ignore_errors=True)
+            shutil.rmtree(ResultFolder(folder).video(result.source).parent, ignore_errors=True)
 
 
 def picture(pixels: np.ndarray, result: Result) -> bytes:
@@ -61,7 +34,7 @@ def picture(pixels: np.ndarray, result: Result) -> bytes:
 
 
 def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
-    path = picture_path(folder, result)
+    path = ResultFolder(folder).picture(result)
     path.parent.mkdir(parents=True, exist_ok=True)
     # Renamed, so that it is whole or absent, but not synced: a picture can be drawn again.
     scratch = path.with_name(".partial.jpg")

@@ -12,19 +12,18 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import EXAMINED_LONGEST
 from pomoscope.records import Finding, Result
 from pomoscope.report.detections import write_outputs
-from pomoscope.report.pictures import annotate, picture, picture_path, save_picture, video_path
+from pomoscope.report.pictures import annotate, picture, save_picture
 from pomoscope.results.corrections import corrected, read_corrections, read_history
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.originals import read_originals, unchanged_original
 from pomoscope.results.reading import read_lines, read_results
-
-SHOWN_FILE = ".corrections-shown"  # how many lines of corrections the outputs show; losing it only costs time
 
 
 def update_outputs(folder: Path, photos: Path | None = None) -> None:
     """Redo what corrections have changed since the last call. `photos` is as for `find_original`."""
     shown = 0
     with suppress(FileNotFoundError, ValueError):
-        shown = max(0, int((folder / SHOWN_FILE).read_bytes()))
+        shown = max(0, int(ResultFolder(folder).corrections_shown.read_bytes()))
     news = [(line.source, line.frame) for line in islice(read_history(folder), shown, None)]
     if not news:
         return
@@ -35,18 +34,18 @@ def update_outputs(folder: Path, photos: Path | None = None) -> None:
         if result.source in sources and result.status == "ok":
             reviewed = corrected(result, corrections) or result
             pairs[result.source].append((result, reviewed))
-            if (result.source, result.frame) in keys and picture_path(folder, result).exists():
+            if (result.source, result.frame) in keys and ResultFolder(folder).picture(result).exists():
                 stale[result.source].append(reviewed)
     for source, results in stale.items():
         try:
             for result, photo in read_originals(results, photos, EXAMINED_LONGEST):
                 save_picture(folder, result, picture(photo.pixels, result))
-            if video_path(folder, source).exists():
+            if ResultFolder(folder).video(source).exists():
                 _redraw_video(folder, pairs[source], photos)
         except PomoscopeError as error:  # the picture may be all that is left of the photo, so it stays
             logging.getLogger(__name__).warning("%s Its picture does not show the corrections.", error)
     write_outputs(folder)
-    (folder / SHOWN_FILE).write_text(str(shown + len(news)))
+    ResultFolder(folder).corrections_shown.write_text(str(shown + len(news)))
 
 
 def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path | None) -> None:
@@ -71,7 +70,7 @@ def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path
     lines = (line for line in read_lines(folder) if line.source == source and line.frame is not None)
     with (
         Video(unchanged_original(pairs[0][0], photos), source) as video,
-        Recording(video_path(folder, source), video.rate) as recording,
+        Recording(ResultFolder(folder).video(source), video.rate) as recording,
     ):
         for line, frame in zip(lines, video.frames(), strict=False):
             line.findings = [*filter(None, map(shown, line.findings)), *added.get(line.frame, ())]

@@ -16,11 +16,11 @@ from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Finding, Result
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import plain_line, read_json_lines, read_results
 from pomoscope.storage.disk import writing_to
 from pomoscope.storage.stored import UNDECODABLE, decode_record
 
-CORRECTIONS_FILE = "corrections.jsonl"
 CORRECTIONS_VERSION = 1
 
 Key = tuple[str, int | None]  # a result's source and frame
@@ -68,7 +68,7 @@ def read_reviewed(folder: str | Path) -> Iterator[Result]:
 
 def read_history(folder: Path) -> Iterator[Correction]:
     """Every line, oldest first. A last line cut off by a crash was never reported as saved, and is left out."""
-    path = folder / CORRECTIONS_FILE
+    path = ResultFolder(folder).corrections
     return read_json_lines(path, lambda line: _decode(line, path), "a correction", "review that photo again")
 
 
@@ -90,8 +90,8 @@ def save_correction(
         confirmed=confirmed and findings is not None,
         findings=findings,
     )
-    path = folder / CORRECTIONS_FILE
-    with writing_to(path), FileLock(folder / ".corrections.lock"), path.open("ab+") as file:
+    path = ResultFolder(folder).corrections
+    with writing_to(path), FileLock(ResultFolder(folder).corrections_lock), path.open("ab+") as file:
         _mend(file, path)
         file.write(msgspec.json.encode(correction) + b"\n")
         file.flush()

@@ -12,7 +12,7 @@ from pomoscope.records import UNKNOWN, Finding, Result, Scale
 from pomoscope.tracking.visibility import is_lost, touches_edge
 
 Extra = TypeVar("Extra")
-Verdict = tuple[str | None, str]  # organ and disease
+OrganAndDisease = tuple[str | None, str]
 
 # What shows for less than this, or in a single frame, is a flicker of the detector and not a leaf.
 MIN_SEEN_S = 0.12
@@ -64,9 +64,9 @@ class _Evidence(Generic[Extra]):
         )
 
 
-class _Track(Generic[Extra]):
+class _PooledTrack(Generic[Extra]):
     def __init__(self) -> None:
-        self.verdicts: dict[Verdict, _Evidence[Extra]] = defaultdict(_Evidence)
+        self.verdicts: dict[OrganAndDisease, _Evidence[Extra]] = defaultdict(_Evidence)
         self.frames = self.last_count = 0
         self.last_s = 0.0
         self.from_start = False
@@ -88,7 +88,7 @@ class Pool(Generic[Extra]):
 
     def __init__(self, scale: Scale | None) -> None:
         self._scale = scale
-        self._open: dict[int | None, _Track[Extra]] = defaultdict(_Track)
+        self._open: dict[int | None, _PooledTrack[Extra]] = defaultdict(_PooledTrack)
         self._ready: dict[int | None, tuple[Result, Extra]] = {}
         self._first: tuple[Result, Extra] | None = None  # stands for a source in which nothing was found
         self._count = 0

@@ -3,31 +3,19 @@
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import RESULTS_VERSION, Result, Run
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.pooling import Pool
-from pomoscope.storage.stored import UNDECODABLE, read_record
-
-RUN_FILE = "run.json"
-RESULTS_FILE = "results.jsonl"
-FINDINGS_FILE = "findings.csv"
-REPORT_FILE = "report.html"
-PICTURES = "pictures"
-
-Record = TypeVar("Record")
-
-
-def is_results_folder(folder: Path) -> bool:
-    return (folder / RUN_FILE).is_file() and (folder / RESULTS_FILE).is_file()
+from pomoscope.storage.stored import UNDECODABLE, Record, read_record
 
 
 def read_run(folder: Path) -> Run:
-    if not (path := folder / RUN_FILE).is_file():
-        raise PomoscopeError(f"{folder}: holds no {RUN_FILE}. Give a folder that `pomoscope detect` wrote.")
+    if not (path := ResultFolder(folder).run).is_file():
+        raise PomoscopeError(f"{folder}: holds no {path.name}. Give a folder that `pomoscope detect` wrote.")
     return read_record(path, Run, RESULTS_VERSION, "the record of a run", "Restore it, or detect again")
 
 
@@ -51,7 +39,9 @@ def read_results(folder: str | Path) -> Iterator[Result]:
 
 def read_lines(folder: Path) -> Iterator[Result]:
     """Every line of results.jsonl as stored, so every frame of a video."""
-    return read_json_lines(folder / RESULTS_FILE, msgspec.json.Decoder(Result).decode, "a result", "run detect again")
+    return read_json_lines(
+        ResultFolder(folder).results, msgspec.json.Decoder(Result).decode, "a result", "run detect again"
+    )
 
 
 def read_json_lines(path: Path, decode: Callable[[bytes], Record], kind: str, remedy: str) -> Iterator[Record]:

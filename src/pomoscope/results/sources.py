@@ -14,7 +14,7 @@ from pomoscope.media.folders import walk
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import PHOTO_SUFFIXES, open_file
 from pomoscope.records import Result, Run
-from pomoscope.results.reading import PICTURES, is_results_folder
+from pomoscope.results.folder import ResultFolder
 
 DEFAULT_PARENT = "pomoscope-results"
 # Pictures that we cannot decode. They get an error row, unless the camera saved a JPEG beside them.
@@ -45,10 +45,10 @@ def find_inputs(sources: Sequence[Path], out: Path) -> list[Input]:
     for root in roots:
         if out in (root, root.parent if root.is_file() else None):
             raise PomoscopeError(f"{out}: holds the photos, and results are kept apart from them. Give another --out.")
-        if root.is_relative_to(out / PICTURES):
+        if root.is_relative_to(ResultFolder(out).pictures):
             raise PomoscopeError(f"{root}: this is where the run puts its own pictures. Give another --out.")
     inside = out.is_dir() and any(out.is_relative_to(root) for root in roots)
-    if inside and not is_results_folder(out) and next(walk(out, PHOTO_SUFFIXES | VIDEO_SUFFIXES), None):
+    if inside and not ResultFolder(out).holds_results() and next(walk(out, PHOTO_SUFFIXES | VIDEO_SUFFIXES), None):
         raise PomoscopeError(f"{out}: holds some of the photos, which would be left out. Give another --out.")
     if not any(root.exists() for root in roots):
         raise PomoscopeError(f"{sources[0]}: no such file or folder. Check the path.")
@@ -58,7 +58,8 @@ def find_inputs(sources: Sequence[Path], out: Path) -> list[Input]:
         common = ""
 
     def is_output(folder: Path) -> bool:
-        is_pictures = folder.name == PICTURES and is_results_folder(folder.parent)
+        parent = ResultFolder(folder.parent)
+        is_pictures = folder == parent.pictures and parent.holds_results()
         return is_pictures or folder.name == DEFAULT_PARENT or folder.resolve() == out
 
     inputs = {}

@@ -12,15 +12,8 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result, Run
-from pomoscope.results.reading import (
-    FINDINGS_FILE,
-    PICTURES,
-    REPORT_FILE,
-    RESULTS_FILE,
-    RUN_FILE,
-    read_lines,
-    read_run,
-)
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_lines, read_run
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 from pomoscope.storage.disk import owning
 from pomoscope.storage.files import replacing, write_json
@@ -44,14 +37,14 @@ class Store:
 
     def __init__(self, folder: Path, run: Run) -> None:
         self.folder = folder
-        self._path = folder / RESULTS_FILE
+        self._path = ResultFolder(folder).results
         self._names: set[str] = set()
         self._synced = time.monotonic()
         _check(folder, run)  # before the lock, so that a refused folder is left as it was
         with ExitStack() as opened:
             opened.enter_context(owning(folder, "run"))
             if not _check(folder, run):
-                write_json(folder / RUN_FILE, run)
+                write_json(ResultFolder(folder).run, run)
             self._file = self._path.open("ab", buffering=0)
             self._unlock = opened.pop_all().close
 
@@ -155,10 +148,13 @@ class Store:
 
 def _check(folder: Path, run: Run) -> bool:
     """Whether the folder holds this run already. Raises if it holds anything that the run would mix with or replace."""
-    if not (folder / RUN_FILE).exists():
-        for name in (RESULTS_FILE, FINDINGS_FILE, REPORT_FILE, PICTURES):
-            if (folder / name).exists():
-                raise PomoscopeError(f"{folder}: already holds {name}, which is not from a run. Give another --out.")
+    files = ResultFolder(folder)
+    if not files.run.exists():
+        for path in (files.results, files.findings, files.report, files.pictures):
+            if path.exists():
+                raise PomoscopeError(
+                    f"{folder}: already holds {path.name}, which is not from a run. Give another --out."
+                )
         return False
     before, now = (
         {"model": f"{each.model} ({each.model_checksum[:12]})", "scale": each.scale, **each.settings}

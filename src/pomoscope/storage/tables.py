@@ -5,8 +5,6 @@ spelling is parsed once.
 """
 
 import csv
-import io
-import json
 import re
 import unicodedata
 import zipfile
@@ -22,6 +20,8 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.decimals import parse_decimal
+from pomoscope.storage.texts import as_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_BYTES = 1 << 30  # of the file, and of a workbook once unpacked
@@ -73,10 +73,13 @@ class Table(Struct):
         return [values[code] for code in codes.tolist()]
 
 
-def read_tables(path: Path, wanted: Mapping[str, Sequence[str]], required: Collection[str]) -> list[Table]:
+def read_tables(
+    path: Path, wanted: Mapping[str, Sequence[str]], required: Collection[str], encoding: str | None = None
+) -> list[Table]:
     """One table for a CSV file; for a workbook, one for each visible sheet that has the required columns.
 
-    `wanted` gives each column's other names. Case, spaces and punctuation in the header do not matter.
+    `wanted` gives each column's other names. Case, spaces and punctuation in the header do not matter. `encoding`
+    is that of a CSV file; a workbook states its own.
     """
     if not path.is_file():
         raise PomoscopeError(f"{path}: no such file. Check the path.")
@@ -84,7 +87,7 @@ def read_tables(path: Path, wanted: Mapping[str, Sequence[str]], required: Colle
     workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
     has_percent_format = workbook and _inspect_archive(path)
     tables, nearest = [], set[str]()
-    for name, rows in _sheets(path) if workbook else _readings(path):
+    for name, rows in _sheets(path) if workbook else _readings(path, encoding):
         for _, header in islice(rows, HEADER_ROWS):
             places = _find_columns(name, header, wanted)
             nearest = max(nearest, set(places), key=len)
@@ -114,10 +117,10 @@ def read_number(text: str) -> float | None:
     """A number with a decimal point or comma, and perhaps a percent or degree sign."""
     if not text:
         return None
-    plain = text.rstrip("%° ").replace(",", ".").replace("−", "-")
-    if not re.fullmatch(r"[-+]?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", plain):
+    plain = text.rstrip("%° ").replace("−", "-")
+    if not re.fullmatch(r"[-+]?(\d{1,30}[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", plain):
         raise ValueError("is not a number. Correct it, or leave the cell empty.")
-    return float(plain)
+    return parse_decimal(plain)
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -125,13 +128,12 @@ def _check_size(path: Path, size: int) -> None:
         raise PomoscopeError(f"{path}: holds more than the limit of 1 GiB for a table. Split it into several files.")
 
 
-def _readings(path: Path) -> Iterator[tuple[str, Rows]]:
+def _readings(path: Path, encoding: str | None) -> Iterator[tuple[str, Rows]]:
     """The file's rows under each separator in turn; the right one is that which shows the header."""
     data = path.read_bytes()
 
     def rows(separator: str) -> Rows:
-        lines = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), newline="")
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(as_text(data, encoding), delimiter=separator, skipinitialspace=True, strict=True)
         line = 1
         try:
             for row in reader:
@@ -140,7 +142,10 @@ def _readings(path: Path) -> Iterator[tuple[str, Rows]]:
         except csv.Error as error:
             raise PomoscopeError(f"{path}, line {line}: {error}. Look for a stray quotation mark.") from error
         except UnicodeError as error:
-            raise PomoscopeError(f"{path}: not UTF-8 text. Save the table as CSV UTF-8, or as XLSX.") from error
+            raise PomoscopeError(
+                f"{path}: not {encoding or 'UTF-8'} text. Save the table as CSV UTF-8 or as XLSX, or give its "
+                "--encoding, such as gbk for Chinese Windows or cp1252 for Western Windows."
+            ) from error
 
     # The most frequent goes first, because quoted cells are malformed under the other separators.
     for separator in sorted(",;\t|", key=lambda mark: -data.count(mark.encode(), 0, 1 << 16)):

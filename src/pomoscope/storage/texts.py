@@ -1,5 +1,6 @@
 """Reading the text and YAML files that people write."""
 
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,18 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     return path.read_bytes()
 
 
-def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """UTF-8 or UTF-16. Older encodings are refused: a guess from a few class names garbles them without a word."""
-    content = read_bytes(path, limit)
+def as_text(content: bytes, encoding: str | None = None) -> io.TextIOWrapper:
+    """Without `encoding`, UTF-8 or UTF-16. Older encodings are never guessed: a wrong guess garbles names unseen."""
     try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
+        return io.TextIOWrapper(io.BytesIO(content), encoding or json.detect_encoding(content), newline="")
+    except (LookupError, ValueError) as error:
+        raise PomoscopeError(f"{encoding!r} is not an encoding. Give one such as gbk or cp1252.") from error
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    try:
+        return as_text(read_bytes(path, limit)).read()
+    except UnicodeError as error:
         raise PomoscopeError(f"{path}: not UTF-8 text. Open it in a text editor and save it as UTF-8.") from error
 
 

@@ -10,7 +10,7 @@ from pomoscope.surveys.visits import Method
 
 SAME_ORGAN_IOU = 0.5
 
-Pair = tuple[list[Finding], list[Finding]]  # one photo: the model's findings, and the person's
+CheckedPhoto = tuple[list[Finding], list[Finding]]  # one photo: the model's findings, and the person's
 
 
 class AgreementRow(Struct, kw_only=True):
@@ -26,7 +26,7 @@ class AgreementRow(Struct, kw_only=True):
     diseased_count_ccc: float | None  # Lin's concordance of the number of diseased findings in each photo
 
 
-def agreement(method: Method, photos: list[Pair]) -> AgreementRow:
+def agreement(method: Method, photos: list[CheckedPhoto]) -> AgreementRow:
     matched, missed, false = [], [], 0
     for model, person in photos:
         partners = _partners(model, person)

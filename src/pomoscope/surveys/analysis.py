@@ -19,7 +19,7 @@ from pomoscope.surveys.placing import WHOLE_ORCHARD, Placer
 from pomoscope.surveys.progress import ProgressRow, progress
 from pomoscope.surveys.result_folders import ResultReader
 from pomoscope.surveys.summary import Tally, rated_apart, summarise
-from pomoscope.surveys.visits import Observations, Photo, Place, Status, Visit
+from pomoscope.surveys.visits import Observations, Status, SurveyedPhoto, Visit, VisitKey
 from pomoscope.surveys.worst import Case
 
 # A video has a record for each of its frames, and counts under the first of these that any has.
@@ -32,7 +32,7 @@ class Survey(Struct, kw_only=True):
     progress: list[ProgressRow]
     efficacy: list[EfficacyRow]
     agreement: list[AgreementRow]
-    photos: list[Photo]
+    photos: list[SurveyedPhoto]
     accounting: dict[Status, int]  # files
     outlines: Outlines | None
     worst: dict[tuple[str, str, str], list[Case]]  # by method, organ and disease
@@ -40,7 +40,7 @@ class Survey(Struct, kw_only=True):
     notes: list[str]
     notices: list[str]
 
-    def outline_of(self, place: Place) -> Outline | None:
+    def outline_of(self, place: VisitKey) -> Outline | None:
         plots = self.outlines.named(place.block) if self.outlines else []
         own = (plot for plot in plots if name_key(plot.treatment or "") == name_key(place.treatment or ""))
         return next(own, plots[0] if len(plots) == 1 else None)
@@ -54,11 +54,14 @@ def analyse(
     scale: Scale | None = None,
     control: str | None = None,
     date_order: DateOrder | None = None,
+    encoding: str | None = None,
     on_progress: Progress | None = None,
 ) -> Survey:
     seen = Observations()
     reader = ResultReader(seen, placer, on_progress)
-    notes = [note for table in tables for note in read_leaf_table(table, seen, scale, date_order, placer.outlines)]
+    notes = [
+        note for table in tables for note in read_leaf_table(table, seen, scale, date_order, placer.outlines, encoding)
+    ]
     reader.read(folders)
     if not (tables or reader.photos):
         raise PomoscopeError(f"{folders[0]}: holds no results yet. Run `pomoscope detect` first.")
@@ -80,7 +83,7 @@ def analyse(
     )
 
 
-def _accounting(photos: list[Photo]) -> dict[Status, int]:
+def _accounting(photos: list[SurveyedPhoto]) -> dict[Status, int]:
     counts = Counter[Status](photo.status for photo in photos if photo.frame is None and photo.status != "unreadable")
     others = (photo for photo in photos if photo.frame is not None or photo.status == "unreadable")
     ordered = sorted(others, key=lambda photo: -PRECEDENCE.index(photo.status))

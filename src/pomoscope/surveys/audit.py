@@ -15,12 +15,12 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
 from pomoscope.results.corrections import Corrections, correction_of, read_corrections
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_results
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
 from pomoscope.surveys.folders import guess_names
 
-AUDIT_FILE = "audit.json"
 AUDIT_VERSION = 1
 PHOTOS_A_VISIT = 15
 FEWEST_DRAWN = 30
@@ -54,7 +54,7 @@ def is_checked(result: Result, corrections: Corrections) -> bool:
 
 
 def read_audit(folder: Path) -> Audit | None:
-    path = folder / AUDIT_FILE
+    path = ResultFolder(folder).audit
     if not path.exists():
         return None
     return read_record(path, Audit, AUDIT_VERSION, "an audit", "Restore it, or delete it and draw again")
@@ -75,7 +75,7 @@ def draw_audit(folder: str | Path, size: int | None = None, *, seed: int | None 
         raise PomoscopeError(f"{folder}: holds no unchecked photos to draw from. Videos cannot be audited.")
     size = size or max(FEWEST_DRAWN, PHOTOS_A_VISIT * _count_visits(folder))
     audit.cutoff = max(audit.cutoff, ranked[:size][-1][0])
-    write_json(folder / AUDIT_FILE, audit)
+    write_json(ResultFolder(folder).audit, audit)
     return _progress(ranked, audit)
 
 

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.surveys.visits import Photo
+from pomoscope.surveys.visits import SurveyedPhoto
 
 FEWEST_CHECKED = 5  # of a visit's random photos; fewer say too little about the model's errors
 
@@ -31,8 +31,8 @@ class Stratum(Struct):
         return len(self.members) / len(self.sample)
 
 
-class Correction:
-    def __init__(self, photos: list[Photo]) -> None:
+class BiasCorrection:
+    def __init__(self, photos: list[SurveyedPhoto]) -> None:
         groups: dict[str, list[int]] = defaultdict(list)
         for place, photo in enumerate(photos):
             if photo.rank is not None:

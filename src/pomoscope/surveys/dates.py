@@ -1,4 +1,7 @@
-"""Dates as people write them. Whether the day or the month comes first is never guessed."""
+"""Dates as people write them. Whether the day or the month comes first is never guessed.
+
+Not read with dateutil, which fills in missing parts, overrides the order that it is given and reads no Chinese dates.
+"""
 
 import re
 from collections.abc import Iterable

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.surveys.correction import AuditStatus, overall_status
-from pomoscope.surveys.intervals import Estimate, limits, ratio, ratio_limits, weighted_mean
+from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio, ratio_limits, weighted_mean
 from pomoscope.surveys.names import name_key, natural_key
 from pomoscope.surveys.summary import Measure, SummaryRow, Tally
 
@@ -96,7 +96,7 @@ def _compare(measure: Measure, name: str, treated: list[Tally], control: str, un
     return compared
 
 
-def _mean(plots: list[Estimate], replicated: bool) -> Estimate:
+def _mean(plots: list[SurveyEstimate], replicated: bool) -> SurveyEstimate:
     """Plots weigh the same. A treatment is given to a whole plot, so where there are several they are the clusters."""
     mean = weighted_mean(plots, [1 / len(plots)] * len(plots))
     if mean.value == 0:  # the bound for no disease rests on all the trees

@@ -15,7 +15,7 @@ TAIL = 0.025  # of a two-sided 95% interval
 Limits = tuple[float, float]
 
 
-class Estimate(Struct, kw_only=True):
+class SurveyEstimate(Struct, kw_only=True):
     """A mean of values between 0 and 1, with what its interval needs."""
 
     value: float
@@ -31,11 +31,11 @@ class Estimate(Struct, kw_only=True):
         return float(self.residuals @ self.residuals) + self.slack
 
 
-def ratio(totals: np.ndarray, sizes: np.ndarray, clusters: np.ndarray | None = None) -> Estimate:
+def ratio(totals: np.ndarray, sizes: np.ndarray, clusters: np.ndarray | None = None) -> SurveyEstimate:
     """Sum of `totals` over sum of `sizes`, each given by cluster. Units weigh the same, not clusters."""
     units, count = float(sizes.sum()), len(sizes)
     value = float(totals.sum()) / units
-    return Estimate(
+    return SurveyEstimate(
         value=min(max(value, 0.0), 1.0),  # an audit's correction can overshoot
         clusters=np.arange(count) if clusters is None else clusters,
         residuals=(totals - value * sizes) * (math.sqrt(count / max(count - 1, 1)) / units),
@@ -44,11 +44,11 @@ def ratio(totals: np.ndarray, sizes: np.ndarray, clusters: np.ndarray | None = N
     )
 
 
-def weighted_mean(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+def weighted_mean(estimates: Sequence[SurveyEstimate], weights: Sequence[float]) -> SurveyEstimate:
     """Weights sum to 1. A tree that is in several estimates stays one cluster, so their correlation is kept."""
     pairs = list(zip(estimates, weights, strict=True))
     clusters, places = np.unique(np.concatenate([each.clusters for each in estimates]), return_inverse=True)
-    return Estimate(
+    return SurveyEstimate(
         value=min(sum(weight * each.value for each, weight in pairs), 1.0),
         clusters=clusters,
         residuals=np.bincount(places, np.concatenate([weight * each.residuals for each, weight in pairs])),
@@ -59,7 +59,7 @@ def weighted_mean(estimates: Sequence[Estimate], weights: Sequence[float]) -> Es
     )
 
 
-def limits(estimate: Estimate) -> Limits | None:
+def limits(estimate: SurveyEstimate) -> Limits | None:
     """The 95% interval, or None when one cluster is all there is."""
     value, freedom = estimate.value, estimate.freedom
     if freedom < 1:

@@ -9,19 +9,14 @@ import numpy as np
 from pomoscope.datasets.categories import MOSAIC_SCALE, ORGANS, describe
 from pomoscope.inference.scales import grade_for, load_scale, scale_names
 from pomoscope.records import HEALTHY, UNKNOWN, Scale
+from pomoscope.storage.photo_lists import PLACE_COLUMNS
 from pomoscope.storage.tables import Table, read_number, read_tables
 from pomoscope.surveys.dates import DateOrder, DateReader
 from pomoscope.surveys.names import Spellings, name_key
 from pomoscope.surveys.outlines import Outlines
-from pomoscope.surveys.visits import Cluster, Method, Observations, Place, Verdict
+from pomoscope.surveys.visits import Cluster, Method, Observations, Rating, VisitKey
 
 VISUAL_SCALE = Scale("four-grade-visual", "visual", MOSAIC_SCALE.grades, "Graded by eye, with no area thresholds.")
-PLACE_COLUMNS = {
-    "block": ("block id", "block name", "block no", "plot", "小区", "地块"),
-    "treatment": ("trt", "处理"),
-    "tree": ("tree id", "tree no", "tree number", "tree name", "plant", "树号", "株号"),
-    "date": ("survey date", "assessment date", "taken at", "日期"),
-}
 COLUMNS = PLACE_COLUMNS | {
     "disease": ("disease name", "病害"),
     "grade": ("severity grade", "score", "rating", "病级"),
@@ -40,10 +35,11 @@ def read_leaf_table(
     scale: Scale | None = None,
     date_order: DateOrder | None = None,
     outlines: Outlines | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """Add the table's leaves to `seen`, and return what the report should say about it."""
     notes = []
-    for table in read_tables(path, COLUMNS, required=("block", "date", "disease")):
+    for table in read_tables(path, COLUMNS, required=("block", "date", "disease"), encoding=encoding):
         used = _scale(table, scale)
         method = seen.method(("table", used), Method("table", "organ", used, set()))
         areas = np.array(table.cells("area_pct", _area), float)
@@ -148,7 +144,7 @@ def _verdicts(table: Table, seen: Observations, grades: np.ndarray) -> np.ndarra
             raise table.error(row, "the disease is healthy, but the rest of the row says it is not. Correct either.")
         if len(set(others)) > 1:
             raise table.error(row, "more than two diseases on one organ. Keep the two that matter most.")
-        verdict = Verdict(organ, disease, others[0] if others else None, None if grade < 0 else grade)
+        verdict = Rating(organ, disease, others[0] if others else None, None if grade < 0 else grade)
         numbers.append(seen.verdicts[verdict])
     return np.array(numbers)[inverse]
 
@@ -175,7 +171,7 @@ def _samples(
     samples = []
     for row in rows:
         given = treatment(row) or (outlines and outlines.treatment(block(row)))
-        place = Place(method, block(row), seen.treatments[given] if given else None, dates[date_codes[row]])
+        place = VisitKey(method, block(row), seen.treatments[given] if given else None, dates[date_codes[row]])
         other = Cluster("photo", photos.texts[photos.codes[row]], place) if has_photos else Cluster("block", "", place)
         samples.append(seen.add_sample(place, tree(row), other))
     return np.array(samples)[inverse]

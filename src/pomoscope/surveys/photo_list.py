@@ -1,4 +1,4 @@
-"""A photo list: a table that gives photos their block, tree, date, treatment and position."""
+"""The block, tree, date, treatment and position that a photo list gives the photos of a survey."""
 
 import datetime
 from functools import partial
@@ -9,18 +9,15 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
-from pomoscope.storage.tables import read_number, read_tables, tidy
+from pomoscope.storage.photo_lists import PLACE_COLUMNS, Parts, endings, path_parts, read_photo_list
+from pomoscope.storage.tables import read_number
 from pomoscope.surveys.dates import DateOrder, DateReader
-from pomoscope.surveys.leaf_table import PLACE_COLUMNS
 from pomoscope.surveys.names import Spellings
 
 COLUMNS = PLACE_COLUMNS | {
-    "file": ("photo", "image", "source", "file name", "source file", "photo name", "path", "文件名", "照片"),
     "lat": ("latitude", "GPS latitude", "纬度"),
     "lon": ("longitude", "lng", "long", "GPS longitude", "经度"),
 }
-
-Parts = tuple[str, ...]
 
 
 class Listed(Struct, frozen=True):
@@ -35,12 +32,12 @@ class Listed(Struct, frozen=True):
 class PhotoList:
     """A row's file name may have any number of its folders in front, and may lack its ending."""
 
-    def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
+    def __init__(self, path: Path, date_order: DateOrder | None = None, encoding: str | None = None) -> None:
         self.path = path
         self._rows: dict[Parts, Listed] = {}
         self._tails: dict[Parts, Parts | None] = {}  # for paths written on another computer; None when several fit
         self._matched: dict[Parts, tuple[str, str]] = {}
-        for table in read_tables(path, COLUMNS, required=("file",)):
+        for table, files in read_photo_list(path, COLUMNS, encoding):
             if len(table.columns) == 1:
                 raise PomoscopeError(f"{table.name}: says nothing about its photos. Add a block, tree or date column.")
             named = map(table.column, ("block", "treatment", "tree"))
@@ -50,20 +47,19 @@ class PhotoList:
                 table.cells("lat", partial(_degrees, 90, "NS")),
                 table.cells("lon", partial(_degrees, 180, "EW")),
             ]
-            for row, (file, *values) in enumerate(zip(table.cells("file"), *columns, strict=True)):
-                if not (parts := _parts(file)):
+            for row, (parts, file, *values) in enumerate(zip(files, table.cells("file"), *columns, strict=True)):
+                if not parts:
                     raise table.error(row, "the file name is empty. Fill it in, or delete the row.")
                 if self._rows.setdefault(parts, Listed(*values)) != Listed(*values):
                     raise table.error(row, f"{file} is listed twice, differently. Put each one's folder in front.")
-                for tail in (parts[start:] for start in range(1, len(parts))):
+                for tail in endings(parts)[1:]:
                     self._tails[tail] = parts if self._tails.get(tail, parts) == parts else None
 
     def find(self, result: Result) -> Listed | None:
-        source, full = _parts(result.source), _parts(result.path or "")
+        source, full = path_parts(result.source), path_parts(result.path or "")
         full = full if full[-len(source) :] == source else source
-        tails = (full[start:] for start in range(len(full)))
         stem = Path(full[-1]).stem if full else ""
-        names = (name for tail in tails for name in (tail, (*tail[:-1], stem)) if name in self._rows)
+        names = (name for tail in endings(full) for name in (tail, (*tail[:-1], stem)) if name in self._rows)
         if (parts := next(names, None) or self._tails.get(source)) is None:
             return None
         identity = result.fingerprint if result.frame is None and result.fingerprint else result.path or result.source
@@ -83,12 +79,6 @@ class PhotoList:
                 f"{self.path}: none of its files, such as {unused[0]}, is among the results. Check both."
             )
         return [f"{len(unused):,} rows of {self.path.name} match no photo, such as {unused[0]}."] if unused else []
-
-
-def _parts(name: str) -> Parts:
-    return tuple(part for part in tidy(name).casefold().replace("\\", "/").split("/") if part not in ("", ".", ".."))[
-        -20:
-    ]
 
 
 def _degrees(limit: int, hemispheres: str, text: str) -> float | None:

@@ -15,7 +15,7 @@ from pomoscope.surveys.dates import DateOrder, find_date
 from pomoscope.surveys.folders import FolderNames
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import Listed, PhotoList
-from pomoscope.surveys.visits import Photo
+from pomoscope.surveys.visits import SurveyedPhoto
 
 WHOLE_ORCHARD = "orchard"  # the block of photos that nothing places
 
@@ -41,8 +41,8 @@ class Placer:
             pattern, date_order, lambda: {self._folder(line) for folder in results for line in read_lines(folder)}
         )
 
-    def place(self, result: Result, results: str) -> Photo:
-        photo = Photo(results=results, source=result.source, frame=result.frame)
+    def place(self, result: Result, results: str) -> SurveyedPhoto:
+        photo = SurveyedPhoto(results=results, source=result.source, frame=result.frame)
         listed = self.photo_list.find(result) if self.photo_list else None
         self.unlisted += bool(self.photo_list and not listed)
         listed = listed or Listed()
@@ -85,7 +85,7 @@ class Placer:
             notes.append(f"{self.swapped:,} photos would lie in a block if latitude and longitude were swapped.")
         return notes
 
-    def _by_outline(self, photo: Photo, outlines: Outlines, folder: str) -> str | None:
+    def _by_outline(self, photo: SurveyedPhoto, outlines: Outlines, folder: str) -> str | None:
         # A phone's position is metres off, so a folder that names an outline is trusted over it.
         for name in (folder, *reversed(folder.split("/"))):
             if outlines.named(name):

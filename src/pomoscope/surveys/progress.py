@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.surveys.correction import AuditStatus, overall_status
-from pomoscope.surveys.intervals import Estimate, limits, weighted_mean
+from pomoscope.surveys.intervals import SurveyEstimate, limits, weighted_mean
 from pomoscope.surveys.summary import Measure, Tally
 
 
@@ -84,7 +84,7 @@ def _row(measure: Measure, points: dict[datetime.date, Tally]) -> ProgressRow:
     )
 
 
-def _area(name: str, estimates: list[Estimate], weights: np.ndarray) -> dict[str, Any]:
+def _area(name: str, estimates: list[SurveyEstimate], weights: np.ndarray) -> dict[str, Any]:
     mean, full = weighted_mean(estimates, (weights / weights.sum()).tolist()), 100 * float(weights.sum())
     low, high = [full * limit for limit in limits(mean) or ()] or (None, None)
     return {name: full * mean.value, f"{name}_low": low, f"{name}_high": high, f"{name}_relative": mean.value}

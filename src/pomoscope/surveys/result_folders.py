@@ -7,22 +7,22 @@ from pathlib import Path
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Progress, Result, Run
 from pomoscope.results.corrections import corrected, read_corrections
 from pomoscope.results.reading import read_results, read_run
-from pomoscope.surveys.agreement import Pair
+from pomoscope.surveys.agreement import CheckedPhoto
 from pomoscope.surveys.audit import is_checked, read_audit
 from pomoscope.surveys.placing import Placer
-from pomoscope.surveys.visits import Cluster, Method, Observations, Photo, Place, Verdict
+from pomoscope.surveys.visits import Cluster, Method, Observations, Rating, SurveyedPhoto, VisitKey
 from pomoscope.surveys.worst import Worst
 
 
 class ResultReader:
     def __init__(self, seen: Observations, placer: Placer, progress: Progress | None = None) -> None:
-        self.photos: list[Photo] = []
-        self.audited: dict[Method, list[Pair]] = defaultdict(list)
+        self.photos: list[SurveyedPhoto] = []
+        self.audited: dict[Method, list[CheckedPhoto]] = defaultdict(list)
         self.worst = Worst()
         self.notices: list[str] = []  # what the runs' own reports say first, such as that the pictures are rendered
         self._seen, self._placer, self._progress = seen, placer, progress
-        self._originals: dict[Method, dict[str, Photo]] = defaultdict(dict)
-        self._videos: dict[Cluster, dict[Place, int]] = defaultdict(dict)
+        self._originals: dict[Method, dict[str, SurveyedPhoto]] = defaultdict(dict)
+        self._videos: dict[Cluster, dict[VisitKey, int]] = defaultdict(dict)
 
     def read(self, folders: Sequence[Path]) -> None:
         for folder, name in zip(folders, _short_names(folders), strict=True):
@@ -42,10 +42,10 @@ class ResultReader:
                 if self._progress and len(self.photos) % 1000 == 0:
                     self._progress(len(self.photos), None)
 
-    def _place(self, result: Result, results: str, method: Method) -> Photo:
+    def _place(self, result: Result, results: str, method: Method) -> SurveyedPhoto:
         if result.status == "error":
             self._placer.set_aside(result)
-            return Photo(results=results, source=result.source, status="unreadable", reason=result.error)
+            return SurveyedPhoto(results=results, source=result.source, status="unreadable", reason=result.error)
         photo = self._placer.place(result, results)
         if photo.status == "used" and result.fingerprint:
             first = self._originals[method].setdefault(result.fingerprint, photo)
@@ -56,12 +56,14 @@ class ResultReader:
                 )
         return photo
 
-    def _count(self, method: Method, photo: Photo, folder: Path, result: Result, reviewed: Result | None) -> None:
+    def _count(
+        self, method: Method, photo: SurveyedPhoto, folder: Path, result: Result, reviewed: Result | None
+    ) -> None:
         seen = self._seen
         photo.block = seen.blocks[photo.block or ""]
         photo.treatment = photo.treatment and seen.treatments[photo.treatment]
         photo.tree = photo.tree and seen.trees[photo.tree]
-        place = Place(method, photo.block, photo.treatment, photo.date)
+        place = VisitKey(method, photo.block, photo.treatment, photo.date)
         cluster = Cluster("photo", photo.source, (photo.results, photo.block))
         # Only frames with a finding reach us, so for the share of photos a whole video has to count as one.
         samples = self._videos[cluster] if method.unit == "lesion" and photo.frame is not None else {}
@@ -87,7 +89,7 @@ class ResultReader:
             area = finding.area_pct if finding.area_pct is not None and 0 <= finding.area_pct <= 100 else None
             method.has_area |= bool(area)
             organ = None if finding.disease == UNKNOWN and not finding.organ else method.organ_of(finding.organ)
-            verdict = Verdict(organ, finding.disease, finding.second_disease, method.grade_of(finding), overruled)
+            verdict = Rating(organ, finding.disease, finding.second_disease, method.grade_of(finding), overruled)
             self._seen.add_unit(sample, verdict, area)
 
 

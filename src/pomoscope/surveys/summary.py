@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.records import HEALTHY, UNKNOWN, Scale
-from pomoscope.surveys.correction import AuditStatus, Correction
-from pomoscope.surveys.intervals import Estimate, limits, ratio
+from pomoscope.surveys.correction import AuditStatus, BiasCorrection
+from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio
 from pomoscope.surveys.visits import Method, Visit
 
 Measure = Literal["incidence", "dsi", "area", "photo_share"]
@@ -61,7 +61,7 @@ class Tally(Struct, kw_only=True):
 
     row: SummaryRow
     visit: Visit
-    estimates: dict[Measure, Estimate]
+    estimates: dict[Measure, SurveyEstimate]
     # As recorded, for each sample.
     assessed: np.ndarray
     diseased: np.ndarray
@@ -89,7 +89,7 @@ def summarise(visits: list[Visit]) -> list[Tally]:
             if method.unit == "organ"
             else {o for m, o in diseases if m is method}
         )
-        correction = Correction(visit.photos)
+        correction = BiasCorrection(visit.photos)
         for organ in sorted(filter(None, organs)):
             for disease in sorted(diseases[method, organ] - {HEALTHY, UNKNOWN}) or [NO_DISEASE]:
                 tallies += _Counter(visit, correction, organ, disease, method in apart).tally()
@@ -109,7 +109,7 @@ def rated_apart(visits: list[Visit]) -> set[Method]:
 class _Counter:
     """Counts one disease on one organ in one visit. Its masks run over the visit's units."""
 
-    def __init__(self, visit: Visit, correction: Correction, organ: str, disease: str, apart: bool) -> None:
+    def __init__(self, visit: Visit, correction: BiasCorrection, organ: str, disease: str, apart: bool) -> None:
         self.visit, self.correction, self.method = visit, correction, visit.place.method
         facts = [
             (
@@ -129,7 +129,7 @@ class _Counter:
         reviewed = np.array([photo.reviewed for photo in visit.photos], bool)
         # The model's own version: what a person overruled, and all else on photos that nobody reviewed.
         self.model = ~self.recorded | ~reviewed[visit.unit_sample] if reviewed.any() else None
-        self.estimates: dict[Measure, Estimate] = {}
+        self.estimates: dict[Measure, SurveyEstimate] = {}
         self.row = SummaryRow(
             block=visit.place.block,
             treatment=visit.place.treatment,

@@ -39,7 +39,7 @@ class Method(Struct, eq=False):
         return next((at for at, grade in enumerate(self.scale.grades) if grade.name == finding.grade), None)
 
 
-class Place(NamedTuple):
+class VisitKey(NamedTuple):
     method: Method
     block: str
     treatment: str | None
@@ -54,7 +54,7 @@ class Cluster(NamedTuple):
     within: tuple[object, ...]
 
 
-class Verdict(NamedTuple):
+class Rating(NamedTuple):
     organ: str | None  # None for an unknown object
     disease: str
     second_disease: str | None = None
@@ -62,7 +62,7 @@ class Verdict(NamedTuple):
     overruled: bool = False  # the model's, on a photo that a person has since reviewed
 
 
-class Photo(Struct, kw_only=True, gc=False):
+class SurveyedPhoto(Struct, kw_only=True, gc=False):
     """A photo, a video's frame, or a file that failed."""
 
     results: str  # the name of its result folder
@@ -88,11 +88,11 @@ class Photo(Struct, kw_only=True, gc=False):
 class Visit(Struct, kw_only=True, dict=True):
     """A sample is a photo, or a table's rows for one tree. A unit is a leaf, fruit or lesion."""
 
-    place: Place
+    place: VisitKey
     clusters: list[Cluster]
     cluster_numbers: np.ndarray  # for each of those, its number in the whole survey
-    verdicts: list[Verdict]
-    photos: list[Photo]  # for each sample; empty for tables
+    verdicts: list[Rating]
+    photos: list[SurveyedPhoto]  # for each sample; empty for tables
     sample_cluster: np.ndarray
     unit_sample: np.ndarray
     unit_verdict: np.ndarray
@@ -121,10 +121,10 @@ class Observations:
     def __init__(self) -> None:
         self.blocks, self.treatments, self.trees = Spellings(), Spellings(), Spellings()
         self.methods: dict[object, Method] = {}
-        self.verdicts: dict[Verdict, int] = defaultdict(count().__next__)
-        self._places: dict[Place, int] = defaultdict(count().__next__)
+        self.verdicts: dict[Rating, int] = defaultdict(count().__next__)
+        self._places: dict[VisitKey, int] = defaultdict(count().__next__)
         self._clusters: dict[Cluster, int] = defaultdict(count().__next__)
-        self._photos: list[Photo | None] = []
+        self._photos: list[SurveyedPhoto | None] = []
         self._sample_place, self._sample_cluster = array("q"), array("q")
         self._sample, self._verdict, self._area, self._count = array("q"), array("q"), array("d"), array("d")
 
@@ -137,7 +137,7 @@ class Observations:
             self.methods[identity] = method
         return self.methods[identity]
 
-    def add_sample(self, place: Place, tree: str | None, other: Cluster, photo: Photo | None = None) -> int:
+    def add_sample(self, place: VisitKey, tree: str | None, other: Cluster, photo: SurveyedPhoto | None = None) -> int:
         """`other` is the cluster when the tree is not known."""
         cluster = Cluster("tree", tree, (place.block, place.treatment)) if tree else other
         self._sample_place.append(self._places[place])
@@ -145,7 +145,7 @@ class Observations:
         self._photos.append(photo)
         return len(self._photos) - 1
 
-    def add_unit(self, sample: int, verdict: Verdict, area_pct: float | None) -> None:
+    def add_unit(self, sample: int, verdict: Rating, area_pct: float | None) -> None:
         self._sample.append(sample)
         self._verdict.append(self.verdicts[verdict])
         self._area.append(math.nan if area_pct is None else area_pct)
@@ -188,5 +188,5 @@ class Observations:
         return np.split(np.argsort(places, kind="stable"), ends[:-1])
 
 
-def _order(place: Place) -> tuple[object, ...]:
+def _order(place: VisitKey) -> tuple[object, ...]:
     return place.method.name, natural_key(place.block), natural_key(place.treatment), place.date or datetime.date.max

@@ -7,13 +7,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.records import Finding, Result
-from pomoscope.surveys.visits import Method, Photo
+from pomoscope.surveys.visits import Method, SurveyedPhoto
 
 KEPT = 6  # for each method, organ and disease
 
 
 class Case(Struct):
-    photo: Photo
+    photo: SurveyedPhoto
     folder: Path
     result: Result
     finding: Finding
@@ -26,7 +26,9 @@ class Worst:
         self._heaps: dict[tuple[str, str, str], list[tuple[tuple[float, ...], Case]]] = defaultdict(list)
         self._offered = 0
 
-    def offer(self, method: Method, photo: Photo, folder: Path, result: Result, diseased: list[Finding]) -> None:
+    def offer(
+        self, method: Method, photo: SurveyedPhoto, folder: Path, result: Result, diseased: list[Finding]
+    ) -> None:
         self._offered += 1
         best: dict[tuple[str, str, str], tuple[tuple[float, ...], Finding]] = {}
         for finding in diseased:

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.boxes import areas, intersections, iou
+from pomoscope.boxes import areas, intersections, iou, match_greedily
 from pomoscope.records import Result
 from pomoscope.tracking.motion import STILL, View, measure_motion
 from pomoscope.tracking.visibility import is_lost, touches_edge
@@ -66,10 +66,7 @@ class Tracker:
         scores = np.maximum(scores, 0.4 * within * cut)
         scores *= [[1 if old.organ == new.organ else 0.6 for new in seen] for old in self._tracks]
         scores *= np.array([0.8 if track.missed else 1 for track in self._tracks])[:, None]
-        matched = set()
-        while scores.max() >= MIN_MATCH:
-            old, new = divmod(int(scores.argmax()), len(seen))
+        pairs = match_greedily(scores, MIN_MATCH)
+        for old, new in pairs.items():
             seen[new].number = self._tracks[old].number
-            matched.add(old)
-            scores[old, :] = scores[:, new] = 0
-        return matched
+        return set(pairs)

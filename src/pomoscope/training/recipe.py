@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.decimals import parse_decimal
 from pomoscope.storage.texts import read_yaml
 
 PRESETS = Path(__file__).parent / "presets"
@@ -99,5 +100,5 @@ def _value(written: str | None) -> int | float | str | None:
         return int(text)
     is_unclear = re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)  # one or a thousand: left as text, it is refused
     if re.fullmatch(r"\+?(\d{1,30}([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", text) and not is_unclear:
-        return float(text.replace(",", "."))
+        return parse_decimal(text)
     return None if text in ("none", "null") else text

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.detect import detect
-from pomoscope.results.reading import is_results_folder, read_run
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_run
 from pomoscope.web.batch import Batch, Cover
 from pomoscope.web.gallery import Galleries
 from pomoscope.web.models import Models
@@ -55,7 +56,10 @@ class Analysis:
         """One run of `detect`. Returns whether that is the end."""
         record = batch.record
         analyser = self._models.analyser(record.model, record.confidence)
-        if is_results_folder(batch.results) and read_run(batch.results).model_checksum != analyser.run.model_checksum:
+        if (
+            ResultFolder(batch.results).holds_results()
+            and read_run(batch.results).model_checksum != analyser.run.model_checksum
+        ):
             raise PomoscopeError(f"The model {record.model} has changed since this batch began. Use Analyse again.")
         notice = _render(batch) if record.rendered else None
         files = batch.files

@@ -8,7 +8,7 @@ from fastapi import HTTPException
 from msgspec import Struct
 
 from pomoscope.media.folders import walk
-from pomoscope.results.reading import is_results_folder
+from pomoscope.results.folder import ResultFolder
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
 from pomoscope.web.uploads import keep, safe_part
@@ -82,7 +82,7 @@ class Batch:
 
     def analysed(self) -> Path:
         """The result folder, for work that needs it to stand still."""
-        if self.activity or not is_results_folder(self.results):
+        if self.activity or not ResultFolder(self.results).holds_results():
             raise HTTPException(409, "The batch is not analysed yet. Wait for that, or cancel it.")
         return self.results
 

@@ -14,13 +14,13 @@ from msgspec.structs import replace
 
 from pomoscope.records import Finding, Result
 from pomoscope.results.corrections import (
-    CORRECTIONS_FILE,
     Corrections,
     Key,
     read_corrections,
     save_correction,
 )
-from pomoscope.results.reading import RESULTS_FILE, is_results_folder, read_results
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_results
 from pomoscope.results.sources import stamp_of
 from pomoscope.web.batch import Batch
 
@@ -36,8 +36,8 @@ class Gallery:
         self._whole = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 (closed with the last request that uses it)
         self._entries: dict[Key, tuple[Result, int]] = {}
         self._corrections: tuple[str | None, Corrections] = None, {}
-        self.stamp = stamp_of(folder / RESULTS_FILE)
-        for result in read_results(folder) if is_results_folder(folder) else ():
+        self.stamp = stamp_of(ResultFolder(folder).results)
+        for result in read_results(folder) if ResultFolder(folder).holds_results() else ():
             self.add(result)
 
     def __del__(self) -> None:
@@ -62,7 +62,7 @@ class Gallery:
 
     def corrections(self) -> Corrections:
         with self._lock:
-            if (stamp := stamp_of(self._folder / CORRECTIONS_FILE)) != self._corrections[0]:
+            if (stamp := stamp_of(ResultFolder(self._folder).corrections)) != self._corrections[0]:
                 self._corrections = stamp, read_corrections(self._folder)
             return self._corrections[1]
 
@@ -73,7 +73,7 @@ class Gallery:
             corrections[key] = save_correction(self._folder, result, findings, confirmed=confirmed)
             if findings is None:
                 del corrections[key]
-            self._corrections = stamp_of(self._folder / CORRECTIONS_FILE), corrections
+            self._corrections = stamp_of(ResultFolder(self._folder).corrections), corrections
 
 
 class Galleries:
@@ -90,7 +90,7 @@ class Galleries:
             if following := self._following.get(batch.id):
                 return following
             gallery = self._recent.pop(batch.id, None)
-            if not gallery or gallery.stamp != stamp_of(batch.results / RESULTS_FILE):
+            if not gallery or gallery.stamp != stamp_of(ResultFolder(batch.results).results):
                 gallery = Gallery(batch.results, self._scratch)
             self._recent[batch.id] = gallery
             if len(self._recent) > KEPT_OPEN:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.cli.score_tables import print_table
 
@@ -23,6 +24,7 @@ def compare(
     batch: int | None = None,
     init: Annotated[Path | None, Option(help="Weights that every run starts from, as far as they fit.")] = None,
     photo_list: Annotated[Path | None, Option(help="A table with the columns file, and split or group.")] = None,
+    encoding: EncodingOption = None,
     accelerator: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to send the runs to.")] = None,
     json: JsonOption = False,
@@ -43,6 +45,7 @@ def compare(
             batch=batch,
             init=init,
             photo_list=photo_list,
+            encoding=encoding,
             accelerator=accelerator,
             scheduler=scheduler,
             progress=progress,

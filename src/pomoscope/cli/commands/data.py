@@ -1,20 +1,21 @@
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from pomoscope.cli.label_command import label
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.cli.score_tables import print_table
+from pomoscope.datasets.dataset import Format
 
 if TYPE_CHECKING:
     from pomoscope.jobs.data import DataReport
 
 DatasetArgument = Annotated[Path, Argument(help="A YOLO, Pascal VOC or COCO dataset: its folder, YAML or JSON.")]
 NewFolder = Annotated[Path, Option(help="A new folder for the copy.")]
-Format = Literal["yolo", "voc", "coco"]
 WARNINGS_SHOWN = 5  # of each kind
 
 
@@ -25,12 +26,12 @@ def register(app: typer.Typer) -> None:
     app.add_typer(data, name="data")
 
 
-def check(dataset: DatasetArgument, json: JsonOption = False) -> None:
+def check(dataset: DatasetArgument, encoding: EncodingOption = None, json: JsonOption = False) -> None:
     """List every fault in a dataset, with its file, line and remedy."""
     from pomoscope.jobs.data import check_data
 
     with progress_bar("Checking") as progress:
-        report = check_data(dataset, progress=progress)
+        report = check_data(dataset, encoding=encoding, progress=progress)
     if json:
         print_json(report)
     else:
@@ -53,12 +54,13 @@ def check(dataset: DatasetArgument, json: JsonOption = False) -> None:
 def stats(
     dataset: DatasetArgument,
     out: Annotated[Path | None, Option(help="A folder for the page, the table and the figures.")] = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Count photos and labels, and plot the boxes."""
     from pomoscope.jobs.data import data_statistics
 
-    _show(data_statistics(dataset, out=out), json)
+    _show(data_statistics(dataset, out=out, encoding=encoding), json)
 
 
 def split(
@@ -73,6 +75,7 @@ def split(
         ),
     ] = None,
     photo_list: Annotated[Path | None, Option(help="A table with a `file` column and the columns to group by.")] = None,
+    encoding: EncodingOption = None,
     offline_copies: Annotated[
         bool, Option("--offline-copies", help="Add a mirrored and a noisy copy of each photo, as the DTF paper did.")
     ] = False,
@@ -90,6 +93,7 @@ def split(
             seed=seed,
             group_by=group_by or (),
             photo_list=photo_list,
+            encoding=encoding,
             offline_copies=offline_copies,
             format=format,
             progress=progress,
@@ -101,12 +105,13 @@ def convert(
     dataset: DatasetArgument,
     out: NewFolder,
     format: Annotated[Format, Option("--format", "--to", help="The format to write.")],
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Copy a dataset into another format, losing nothing."""
     from pomoscope.jobs.data import convert_data
 
-    _show(convert_data(dataset, out=out, format=format), json)
+    _show(convert_data(dataset, out=out, format=format, encoding=encoding), json)
 
 
 def template(

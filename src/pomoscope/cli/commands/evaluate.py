@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.cli.score_tables import print_table
 
@@ -22,6 +23,7 @@ def evaluate(
     out: Annotated[Path | None, Option(help="A folder for the report, the tables and the figures.")] = None,
     confidence: Annotated[float | None, Option(help="Replaces the threshold that the model ships with.")] = None,
     photo_list: Annotated[Path | None, Option(help="A table with the columns file, and split or group.")] = None,
+    encoding: EncodingOption = None,
     resamples: Annotated[int, Option(min=0, help="For the intervals; 0 for none.")] = 1000,
     json: JsonOption = False,
 ) -> None:
@@ -37,6 +39,7 @@ def evaluate(
             out=out,
             confidence=confidence,
             photo_list=photo_list,
+            encoding=encoding,
             resamples=resamples,
             progress=progress,
         )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 
 
@@ -21,13 +22,14 @@ def export(
     ] = None,
     int8: Annotated[bool, Option("--int8", help="Quantise the detector, unless that changes its results.")] = False,
     data: Annotated[Path | None, Option(help="Your labelled photos, to calibrate and check --int8 on.")] = None,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a model folder that detect accepts."""
     from pomoscope.jobs import export as job
 
     with progress_bar("Exporting") as progress:
-        report = job.export(source, out=out, imgsz=imgsz, int8=int8, dataset=data, progress=progress)
+        report = job.export(source, out=out, imgsz=imgsz, int8=int8, dataset=data, encoding=encoding, progress=progress)
     if as_json:
         print_json(report)
         return

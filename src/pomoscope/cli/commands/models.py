@@ -10,7 +10,7 @@ import typer
 from pomoscope.cli.output import JsonOption, print_json
 
 if TYPE_CHECKING:
-    from pomoscope.jobs.models import Description, Listing
+    from pomoscope.jobs.models import Listing, ModelDescription
 
 
 def register(app: typer.Typer) -> None:
@@ -44,7 +44,7 @@ def _listing(listing: "Listing") -> Iterator[str]:
         yield f"  {', '.join(names)}\n      {summary}"
 
 
-def _description(about: "Description") -> Iterator[str]:
+def _description(about: "ModelDescription") -> Iterator[str]:
     import yaml
 
     yield f"{about.name}: {about.summary}" if about.summary else about.name

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def survey(
     photo_list: Annotated[
         Path | None, Option(help="CSV or XLSX with file, and block, tree, date or treatment.", rich_help_panel=PLACING)
     ] = None,
+    encoding: EncodingOption = None,
     blocks: Annotated[Path | None, Option(help="GeoJSON outlines of the blocks.", rich_help_panel=PLACING)] = None,
     folders: Annotated[
         str | None,
@@ -50,6 +52,7 @@ def survey(
             sources,
             out=out,
             photo_list=photo_list,
+            encoding=encoding,
             blocks=blocks,
             folders=folders,
             scale=scale,

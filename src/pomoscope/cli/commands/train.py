@@ -5,6 +5,7 @@ import typer
 from typer import Argument, Option
 
 from pomoscope.card import Stage
+from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def train(
     imgsz: Annotated[int | None, Option(help="The detector's input side, a multiple of 32.")] = None,
     batch: Annotated[int | None, Option(help="Pictures in a step on each device.")] = None,
     seed: int | None = None,
+    encoding: EncodingOption = None,
     accelerator: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     devices: Annotated[int, Option(min=1, help="GPUs or CPU processes on each machine.")] = 1,
     nodes: Annotated[int, Option(min=1, help="Machines.")] = 1,
@@ -61,6 +63,7 @@ def train(
             imgsz=imgsz,
             batch=batch,
             seed=seed,
+            encoding=encoding,
             accelerator=accelerator,
             devices=devices,
             nodes=nodes,

@@ -12,7 +12,7 @@ from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.report.html import data_uri
 from pomoscope.report.palette import LESION, rgb
-from pomoscope.report.pictures import picture_path
+from pomoscope.results.folder import ResultFolder
 from pomoscope.results.sources import fingerprint_of
 from pomoscope.surveys.worst import Case
 
@@ -31,7 +31,9 @@ def close_up(case: Case) -> str | None:
     try:
         # The fingerprint also keeps results from elsewhere from showing whichever file they name.
         is_original = result.frame is None and original.is_file() and fingerprint_of(original) == result.fingerprint
-        pixels = read_photo(original if is_original else picture_path(case.folder, result), max(longest, 1)).pixels
+        pixels = read_photo(
+            original if is_original else ResultFolder(case.folder).picture(result), max(longest, 1)
+        ).pixels
     except (PomoscopeError, OSError):
         return None
     height, width = pixels.shape[:2]

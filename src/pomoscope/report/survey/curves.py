@@ -14,7 +14,7 @@ COLOURED = 7  # more curves than this cannot be told apart; the rest are grey
 MOST_CURVES = 100
 
 
-class Reading(NamedTuple):
+class CurvePoint(NamedTuple):
     date: datetime.date
     audited: bool
     value: float
@@ -94,9 +94,9 @@ def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[s
     return Chart(measure, sorted(curves, key=lambda curve: bool(curve.colour)), x_ticks, y_ticks)
 
 
-def _readings(rows: list[SummaryRow], measure: Measure) -> list[Reading]:
+def _readings(rows: list[SummaryRow], measure: Measure) -> list[CurvePoint]:
     return [
-        Reading(row.date, row.audit == "audited", value, low, high)
+        CurvePoint(row.date, row.audit == "audited", value, low, high)
         for row in rows
         for value, low, high in [figure(row, measure)]
         if row.date and value is not None

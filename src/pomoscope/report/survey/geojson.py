@@ -11,7 +11,7 @@ import shapely
 from pomoscope.report.survey.tables import flat, photo_columns
 from pomoscope.storage.files import replacing
 from pomoscope.surveys.analysis import Survey
-from pomoscope.surveys.visits import Place, Visit
+from pomoscope.surveys.visits import Visit, VisitKey
 
 # Not blocks.geojson, which is what people call the outlines that they bring.
 LAYER_FILES = ("summary.geojson", "photos.geojson")
@@ -43,7 +43,7 @@ def _point(lon: float | None, lat: float | None) -> dict[str, object]:
 
 def _summary_features(survey: Survey) -> Iterator[Feature]:
     """Each row of the summary on its block's outline or, where none was given, on a point amid its photos."""
-    geometries: dict[Place, Any] = {}
+    geometries: dict[VisitKey, Any] = {}
     for visit in survey.visits:
         if outline := survey.outline_of(visit.place):
             shape = shapely.orient_polygons(shapely.multipolygons(shapely.get_parts(outline.shape)))

@@ -12,7 +12,7 @@ from pomoscope.report.palette import RAMP
 from pomoscope.report.survey.curves import round_step
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.summary import Tally, figure
-from pomoscope.surveys.visits import Photo
+from pomoscope.surveys.visits import SurveyedPhoto
 
 WIDTH, MARGIN = 360, 26
 CELL = 4  # photos closer than this share a dot
@@ -23,13 +23,13 @@ LEGEND = list(
 )
 
 
-Label = tuple[float, float, str, float | None]  # x, y, and the block's name and figure
+BlockCaption = tuple[float, float, str, float | None]  # x, y, and the block's name and figure
 
 
 class Map(Struct):
     shapes: list[tuple[str, str | None]]  # SVG path and colour; None for a block that was not assessed
     dots: list[tuple[float, float, str]]
-    labels: list[Label]
+    labels: list[BlockCaption]
     radius: float
 
 
@@ -37,7 +37,7 @@ def shade(percent: float) -> str:
     return LEGEND[bisect_left(BREAKS, percent - 1e-9)][1]
 
 
-class Frame:
+class MapFrame:
     """One flat projection for all of a report's maps, so that they can be compared."""
 
     def __init__(self, survey: Survey, points: np.ndarray) -> None:
@@ -63,7 +63,7 @@ class Frame:
         self.outside = np.unique(np.round(outside[self._shows(outside)] / CELL) * CELL, axis=0).tolist()
 
     @classmethod
-    def around(cls, survey: Survey) -> "Frame | None":
+    def around(cls, survey: Survey) -> "MapFrame | None":
         if survey.outlines:
             return cls(survey, shapely.get_coordinates([outline.shape for outline in survey.outlines.all]))
         points = _positions([photo for visit in survey.visits for photo in visit.photos])
@@ -128,12 +128,12 @@ def _anchor(shape: shapely.Geometry, shapes: shapely.STRtree) -> tuple[float, fl
     return inside.x, inside.y + 4
 
 
-def _label(x: float, y: float, name: str, value: float | None) -> Label:
+def _label(x: float, y: float, name: str, value: float | None) -> BlockCaption:
     half = min(_half_width(name), WIDTH / 2)
     return round(min(max(x, half), WIDTH - half), 1), round(y, 1), name, value
 
 
-def _positions(photos: list[Photo]) -> np.ndarray:
+def _positions(photos: list[SurveyedPhoto]) -> np.ndarray:
     """N×2 longitudes and latitudes; NaN where a photo has none."""
     return np.array([(photo.lon, photo.lat) for photo in photos], float).reshape(-1, 2)
 
@@ -143,9 +143,9 @@ def _half_width(name: str) -> float:
     return 3.3 * (len(name) + 5)
 
 
-def _apart(labels: list[Label]) -> list[Label]:
+def _apart(labels: list[BlockCaption]) -> list[BlockCaption]:
     """Where labels would collide, the worse block keeps its own."""
-    kept: list[Label] = []
+    kept: list[BlockCaption] = []
     for x, y, name, value in sorted(labels, key=lambda label: -(label[3] or 0))[:100]:
         if all(
             abs(y - other[1]) > 13 or abs(x - other[0]) > _half_width(name) + _half_width(other[2]) for other in kept

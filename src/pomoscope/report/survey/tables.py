@@ -14,7 +14,7 @@ from pomoscope.report.csv_file import write_csv
 from pomoscope.report.workbook import write_workbook
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.summary import SummaryRow, Tally
-from pomoscope.surveys.visits import Photo, Visit
+from pomoscope.surveys.visits import SurveyedPhoto, Visit
 
 TABLE_NAMES = ("summary", "progress", "efficacy", "agreement", "trees", "photos", "leaves")
 WORKBOOK_FILE = "survey.xlsx"
@@ -58,7 +58,7 @@ def flat(record: Struct) -> dict[str, object]:
 
 def photo_columns(coordinates: bool) -> list[str]:
     hidden = {"rank"} if coordinates else {"rank", "lat", "lon"}
-    return [name for name in Photo.__struct_fields__ if name not in hidden]
+    return [name for name in SurveyedPhoto.__struct_fields__ if name not in hidden]
 
 
 def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:

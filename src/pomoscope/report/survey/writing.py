@@ -10,7 +10,7 @@ from pomoscope.records import UNKNOWN
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import grade_colour
 from pomoscope.report.survey.curves import Chart, chart, colours_for
-from pomoscope.report.survey.map import LEGEND, Frame, Map
+from pomoscope.report.survey.map import LEGEND, Map, MapFrame
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.correction import FEWEST_CHECKED, overall_status
 from pomoscope.surveys.efficacy import EfficacyRow
@@ -71,7 +71,7 @@ def write_report(path: Path, survey: Survey, *, title: str, notice: str, coordin
         groups[tally.row.method, tally.row.organ, tally.row.disease].append(tally)
     peaks = {key: max(_headline(tally.row) for tally in tallies) for key, tallies in groups.items()}
     found = sorted((key for key in groups if peaks[key] > 0), key=lambda key: -peaks[key])
-    frame = Frame.around(survey) if coordinates else None
+    frame = MapFrame.around(survey) if coordinates else None
     blocks = list(dict.fromkeys(tally.label for tally in survey.tallies))
     # With no disease at all, one section still shows what was assessed and where.
     sections = [_section(survey, key, groups[key], frame, blocks) for key in found[:MOST_SECTIONS] or list(groups)[:1]]
@@ -119,7 +119,7 @@ def _headline(row: SummaryRow) -> float:
 
 
 def _section(
-    survey: Survey, key: tuple[str, str, str], tallies: list[Tally], frame: Frame | None, blocks: list[str]
+    survey: Survey, key: tuple[str, str, str], tallies: list[Tally], frame: MapFrame | None, blocks: list[str]
 ) -> Section:
     by_block: dict[str, list[Tally]] = defaultdict(list)
     by_date: dict[datetime.date | None, list[Tally]] = defaultdict(list)

@@ -10,15 +10,15 @@ import msgspec
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from pomoscope.datasets.description import Format
+from pomoscope.datasets.dataset import Format
 from pomoscope.media.folders import walk
 from pomoscope.results.corrections import read_reviewed
+from pomoscope.results.folder import ResultFolder
 from pomoscope.web.batch import Batch
 from pomoscope.web.desk import Desk, TheBatch, TheDesk
 from pomoscope.web.routing import Router, file_reply
 from pomoscope.web.workspace import file_within
 
-REVIEWED_FILE = "reviewed.jsonl"
 COMPRESSED = (".csv", ".json", ".jsonl", ".html", ".txt", ".xml")
 
 router = Router("downloads")
@@ -38,7 +38,7 @@ async def download_results(desk: TheDesk, batch: TheBatch) -> Response:
 
     def gather(scratch: Path) -> list[Path]:
         batch.update_outputs()
-        with (scratch / REVIEWED_FILE).open("wb") as file:
+        with ResultFolder(scratch).reviewed.open("wb") as file:
             file.writelines(msgspec.json.encode(result) + b"\n" for result in read_reviewed(batch.results))
         return [batch.results, scratch]
 

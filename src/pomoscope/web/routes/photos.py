@@ -12,10 +12,10 @@ from starlette.responses import Response
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Finding, Result, Run
 from pomoscope.report.palette import disease_colour, grade_colour
-from pomoscope.report.pictures import video_path
 from pomoscope.results.corrections import Corrections, corrected, correction_of
 from pomoscope.results.edits import Edit, apply_edits
-from pomoscope.results.reading import is_results_folder, read_run
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_run
 from pomoscope.web.batch import Batch
 from pomoscope.web.desk import Desk, TheBatch, TheDesk
 from pomoscope.web.gallery import without_masks
@@ -63,7 +63,7 @@ class Draw(Struct, forbid_unknown_fields=True):
     size: Annotated[int, Meta(ge=1, le=100_000)] | None = None
 
 
-class Sample(Struct):
+class AuditSample(Struct):
     """Photos to check in this order, and those of them that are confirmed."""
 
     photos: list[str]
@@ -96,10 +96,10 @@ def list_items(
     ahead = [(place, item) for place, item in matching if place >= start]
     findings = [finding for item in items for finding in item.result.findings]
     diseases = Counter(name for finding in findings for name in (finding.disease, finding.second_disease) if name)
-    run = read_run(batch.results) if is_results_folder(batch.results) else None
+    run = read_run(batch.results) if ResultFolder(batch.results).holds_results() else None
     steps = len(run.scale.grades) if run and run.scale else 0
     films = {
-        source: video_path(batch.results, source)
+        source: ResultFolder(batch.results).video(source)
         for source in {i.result.source for i in items if i.result.frame is not None}
     }
     return Page(
@@ -165,7 +165,7 @@ async def read_picture(
 
 
 @router.get("/batches/{batch_id}/audit")
-async def read_audit(desk: TheDesk, batch: TheBatch) -> Sample:
+async def read_audit(desk: TheDesk, batch: TheBatch) -> AuditSample:
     """The random sample, which is empty until one is drawn."""
     from pomoscope.surveys.audit import audit_progress
 
@@ -173,18 +173,18 @@ async def read_audit(desk: TheDesk, batch: TheBatch) -> Sample:
 
 
 @router.post("/batches/{batch_id}/audit")
-async def draw_audit(desk: TheDesk, batch: TheBatch, body: Annotated[Draw, json_body(Draw)]) -> Sample:
+async def draw_audit(desk: TheDesk, batch: TheBatch, body: Annotated[Draw, json_body(Draw)]) -> AuditSample:
     """Draw photos for a person to check, from which surveys correct their figures. A sample only ever grows."""
     from pomoscope.surveys import audit
 
     return await desk.exporting(lambda: _sample(desk, batch, audit.draw_audit(batch.analysed(), body.size).photos))
 
 
-def _sample(desk: Desk, batch: Batch, photos: list[str]) -> Sample:
+def _sample(desk: Desk, batch: Batch, photos: list[str]) -> AuditSample:
     gallery = desk.galleries.of(batch)
     corrections = gallery.corrections()
     confirmed = {result.source for result in gallery.results() if _item(result, corrections).review == "confirmed"}
-    return Sample(photos, [source for source in photos if source in confirmed])
+    return AuditSample(photos, [source for source in photos if source in confirmed])
 
 
 def _item(result: Result, corrections: Corrections) -> Item:

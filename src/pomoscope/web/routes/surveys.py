@@ -41,6 +41,7 @@ class NewSurvey(Struct, kw_only=True, forbid_unknown_fields=True):
     folders: Text | None = None
     control: Text | None = None
     date_order: Literal["dmy", "mdy"] | None = None
+    encoding: Text | None = None
     coordinates: bool = True
     title: Text = "Orchard survey"
 
@@ -52,7 +53,7 @@ class SurveyHeading(Struct, kw_only=True):
     created_at: str
 
 
-class Survey(SurveyHeading, kw_only=True):
+class ShownSurvey(SurveyHeading, kw_only=True):
     """`summary`, `efficacy` and `agreement` are the first rows of the CSV files of those names."""
 
     files: list[str]
@@ -83,15 +84,15 @@ def list_surveys(desk: TheDesk) -> list[SurveyHeading]:
 
 
 @router.post("/surveys")
-async def create_survey(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewSurvey)]) -> Survey:
+async def create_survey(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewSurvey)]) -> ShownSurvey:
     """Make a survey, from the corrections and audits as they stand."""
     return await desk.exporting(lambda: _survey(desk, body))
 
 
 @router.get("/surveys/{survey_id}")
-def read_survey(desk: TheDesk, survey_id: str) -> Survey:
+def read_survey(desk: TheDesk, survey_id: str) -> ShownSurvey:
     """Its figures and the names of its files."""
-    return _read_shown(file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}"), Survey)
+    return _read_shown(file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}"), ShownSurvey)
 
 
 @router.delete("/surveys/{survey_id}", status_code=204)
@@ -112,7 +113,7 @@ def _read_shown(path: Path, kind: type[Record]) -> Record:
     return read_record(path, kind, SHOWN_VERSION, "a survey", "Make the survey again")
 
 
-def _survey(desk: Desk, asked: NewSurvey) -> Survey:
+def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
     from pomoscope.jobs.survey import survey
 
     def attached(name: str) -> Path:
@@ -131,10 +132,11 @@ def _survey(desk: Desk, asked: NewSurvey) -> Survey:
         folders=asked.folders,
         control=asked.control,
         date_order=asked.date_order,
+        encoding=asked.encoding,
         coordinates=asked.coordinates,
         title=asked.title,
     )
-    shown = Survey(
+    shown = ShownSurvey(
         id=out.name,
         title=asked.title,
         created_at=now(),

@@ -8,12 +8,13 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from pomoscope import __version__
+from pomoscope.diseases import DISEASES, Disease
 from pomoscope.inference.scales import scale_names
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import MAX_BYTES, PHOTO_SUFFIXES
 from pomoscope.pipeline.photos import result_of
 from pomoscope.records import Category, Result, Unit
-from pomoscope.report.palette import DISEASES, LESION, disease_colour
+from pomoscope.report.palette import LESION, disease_colour
 from pomoscope.results.sources import RAW_SUFFIXES
 from pomoscope.web.desk import TheDesk
 from pomoscope.web.routing import FILE_BODY, Router, file_reply
@@ -39,6 +40,7 @@ class About(Struct, kw_only=True):
     version: str
     models: list[Offer]
     scales: list[str]
+    diseases: list[Disease]
     colours: dict[str, str]
     lesion_colour: str
     suffixes: list[str]
@@ -48,7 +50,7 @@ class About(Struct, kw_only=True):
 
 @router.get("/about")
 def about(request: Request, desk: TheDesk) -> About:
-    """The models, with the default first, the limits on uploads, and each disease's colour."""
+    """The models, with the default first, the limits on uploads, the table of diseases, and each disease's colour."""
     cards = desk.models.cards
     diseases = {category.disease or category.name for card in cards.values() for category in card.categories}
     return About(
@@ -57,6 +59,7 @@ def about(request: Request, desk: TheDesk) -> About:
             Offer(name, c.summary, c.unit, c.detector.confidence, c.categories, c.limits) for name, c in cards.items()
         ],
         scales=scale_names(),
+        diseases=list(DISEASES.values()),
         colours={disease: disease_colour(disease) for disease in [*DISEASES, *diseases]},
         lesion_colour=LESION,
         suffixes=sorted(MEDIA_SUFFIXES),

@@ -1,5 +1,6 @@
 // The page's words, in English or Chinese.
 
+import { about } from "./api.js";
 import en from "./text/en.js";
 import zh from "./text/zh.js";
 
@@ -22,11 +23,12 @@ export function t(key, values = {}) {
 }
 
 const own = (table, name) => (Object.hasOwn(table, name) ? table[name] : undefined);
+const listed = (name) => about.diseases.find((disease) => disease.name === name);
 
 /** A disease, grade, organ or other term. A model's own names stay as they are. */
-export const term = (name) => own(text().diseases, name)?.[0] ?? own(text().terms, name) ?? name.replaceAll("_", " ");
+export const term = (name) => listed(name)?.title[code] ?? own(text().terms, name) ?? name.replaceAll("_", " ");
 
-export const symptoms = (disease) => own(text().diseases, disease)?.[1];
+export const symptoms = (disease) => listed(disease)?.description[code];
 
 export const modelSummary = (model) => own(text().models, model.name) ?? model.summary;
 

@@ -224,54 +224,6 @@ export default {
     foundBy: "Found by: {models}",
     foundByNone: "No model on this page finds it.",
   },
-  // Each one's name and symptoms.
-  diseases: {
-    healthy: ["Healthy", "No sign of a disease that this model knows."],
-    unknown: [
-      "Unknown",
-      "The model could not tell: too small, too blurred, another plant, or a disease that it does not know. It is not counted as healthy.",
-    ],
-    mosaic: [
-      "Mosaic",
-      "Cream or bright yellow flecks, patches or bands along the veins, plainest on spring leaves. The pale parts can turn brown in summer. It is caused by a virus, and often shows on only some shoots.",
-    ],
-    scab: [
-      "Scab",
-      "Olive-green, velvety spots with feathery edges, which darken with age. Leaves may pucker, yellow and fall. On fruit the spots turn black and corky, and can crack.",
-    ],
-    rust: [
-      "Rust",
-      "Bright yellow to orange spots on the upper side of the leaf, often with a red rim and tiny dark dots. Later the underside thickens and grows hair-like tubes.",
-    ],
-    frogeye: [
-      "Frogeye spot",
-      "Small purple specks that widen into round spots with a tan centre and a dark purple rim, like an eye. The same fungus causes black rot of the fruit.",
-    ],
-    powdery_mildew: [
-      "Powdery mildew",
-      "A white or grey floury coat on young leaves and shoot tips. The leaves grow narrow, curl lengthwise and turn brittle. Fruit can get a net of russet.",
-    ],
-    alternaria: [
-      "Alternaria blotch",
-      "Small, round brown spots, often with a purplish border, mostly on young leaves. They merge into ragged dead patches, and the leaves fall early.",
-    ],
-    grey_spot: [
-      "Grey spot",
-      "Round, sharply edged spots that start red-brown and turn silver-grey, with scattered black dots. The leaf seldom yellows.",
-    ],
-    marssonina: [
-      "Marssonina blotch",
-      "Dark brown blotches with small black dots and frayed edges. The leaf turns yellow while a green rim stays around each blotch, and it falls early.",
-    ],
-    rot: [
-      "Fruit rot",
-      "A brown or black patch that spreads, often soft or sunken and sometimes in rings. Several fungi cause it, and Pomoscope does not tell them apart.",
-    ],
-    blotch: [
-      "Fruit blotch",
-      "Sooty smudges or dark spots on the skin, with firm flesh beneath. The name covers sooty blotch and other spots that look like it.",
-    ],
-  },
   terms: {
     light: "Light",
     moderate: "Moderate",

@@ -2,7 +2,7 @@
 
 import { about } from "../api.js";
 import { fill, h, swatch } from "../dom.js";
-import { symptoms, t, term, text } from "../language.js";
+import { symptoms, t, term } from "../language.js";
 import { colourOf, isDiseased } from "../marks.js";
 
 export function guideView(element) {
@@ -18,7 +18,7 @@ export function guideView(element) {
       ),
     );
   };
-  const diseases = Object.keys(text().diseases).filter((disease) => isDiseased({ disease }));
+  const diseases = about.diseases.map(({ name }) => name).filter((disease) => isDiseased({ disease }));
   fill(
     element,
     h(".heading", h("h1", t("guideTitle")), h("p.lead", t("guideLead"))),

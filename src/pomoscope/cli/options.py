@@ -1,0 +1,9 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+EncodingOption = Annotated[
+    str | None, Option(help="Of the CSV tables that are read, such as gbk or cp1252.", show_default="UTF-8 or UTF-16")
+]
