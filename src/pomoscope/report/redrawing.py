@@ -9,10 +9,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.analyser import EXAMINED_LONGEST
 from pomoscope.records import Finding, Result
 from pomoscope.report.detections import write_outputs
-from pomoscope.report.pictures import annotate, picture, save_picture
+from pomoscope.report.pictures import LARGEST, annotate, picture, save_picture
 from pomoscope.results.corrections import corrected, read_corrections, read_history
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.originals import read_originals, unchanged_original
@@ -38,7 +37,7 @@ def update_outputs(folder: Path, photos: Path | None = None) -> None:
                 stale[result.source].append(reviewed)
     for source, results in stale.items():
         try:
-            for result, photo in read_originals(results, photos, EXAMINED_LONGEST):
+            for result, photo in read_originals(results, photos, LARGEST):
                 save_picture(folder, result, picture(photo.pixels, result))
             if ResultFolder(folder).video(source).exists():
                 _redraw_video(folder, pairs[source], photos)
