@@ -11,11 +11,13 @@ from msgspec.structs import replace
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Finding, Result
 from pomoscope.report.detections import write_outputs
-from pomoscope.report.pictures import LARGEST, annotate, picture, save_picture
+from pomoscope.report.pictures import annotate, picture, save_picture
 from pomoscope.results.corrections import corrected, read_corrections, read_history
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.originals import read_originals, unchanged_original
 from pomoscope.results.reading import read_lines, read_results
+
+DECODED_LONGEST = 1000  # px; as `detect` decodes for the default model, so a redrawn picture keeps its size
 
 
 def update_outputs(folder: Path, photos: Path | None = None) -> None:
@@ -37,7 +39,7 @@ def update_outputs(folder: Path, photos: Path | None = None) -> None:
                 stale[result.source].append(reviewed)
     for source, results in stale.items():
         try:
-            for result, photo in read_originals(results, photos, LARGEST):
+            for result, photo in read_originals(results, photos, DECODED_LONGEST):
                 save_picture(folder, result, picture(photo.pixels, result))
             if ResultFolder(folder).video(source).exists():
                 _redraw_video(folder, pairs[source], photos)
