@@ -12,12 +12,20 @@ import numpy as np
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.media.masks import fill_rings, to_rings
 from pomoscope.media.photos import photo_size, read_photo
-from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Rings
+from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN, Box, Category, Rings
 
 LABELS = Path(__file__).parent / "labels"
-SETS = ("mosaic", "field-leaves", "leaf-masks", "lab-leaves", "web-leaves", "fruit", "orchard-fruit")
+COMPLETE = ("lab-leaves", "rated-leaves", "trunks")  # every organ in these is labelled
 # In train, and also in val or test under another name.
-COPIES = {"masked_SCAB9", "masked_SCAB15", "scab_27ba139e", "blotch_40b648ab"}
+COPIES = {
+    "masked_SCAB9",
+    "masked_SCAB15",
+    "scab_27ba139e",
+    "blotch_40b648ab",
+    "scab_abb6fe08",
+    "blotch_53b259ff",
+    "blotch_7b6f74f3",
+}
 
 LEAF_VERDICTS = (
     HEALTHY,
@@ -34,10 +42,27 @@ FRUIT_VERDICTS = (HEALTHY, "rot", "scab", "blotch")
 CATEGORIES = [
     *(Category(disease, "leaf", disease) for disease in LEAF_VERDICTS),
     *(Category(f"fruit_{disease}", "fruit", disease) for disease in FRUIT_VERDICTS),
+    Category(UNIDENTIFIED, "leaf", UNIDENTIFIED),
     Category("other_plant", "leaf", UNKNOWN),
     Category("other_object", None, UNKNOWN),
+    Category("unreadable", None, UNKNOWN),
+    Category("leaf", "leaf"),
     Category("fruit", "fruit"),
 ]
+SOUND_PLANTS = {
+    f"{plant}_leaf"
+    for plant in (
+        "bell_pepper",
+        "blueberry",
+        "cherry",
+        "grape",
+        "peach",
+        "raspberry",
+        "soybean",
+        "strawberry",
+        "tomato",
+    )
+}
 INDEX = {category.name: index for index, category in enumerate(CATEGORIES)}
 
 
@@ -99,8 +124,8 @@ def organ_samples(data: Path, name: str, only: str | None = None) -> list[Sample
             sample = bare_sample(data, name, row)
             sample.labels = _READERS[name](data, sample, row)
             # The apples in the web's photos of healthy and scabby leaves have no boxes.
-            sample.complete = name in ("lab-leaves", "orchard-fruit") or (name, row["label"]) == ("web-leaves", "rust")
-            samples += [sample] * bool(sample.labels)
+            sample.complete = name in COMPLETE or (name, row["label"]) == ("web-leaves", "rust")
+            samples += [sample] * bool(sample.labels or name == "trunks")
     return samples
 
 
@@ -153,11 +178,34 @@ def _masked_leaf(data: Path, sample: Sample, row: dict[str, str]) -> list[Label]
 
 
 def _boxed(data: Path, sample: Sample, row: dict[str, str]) -> list[Label]:
-    outlines = {organ["index"]: organ.get("outline") for organ in our_labels(sample.source)[row["file"]]}
-    return [
-        Label(category=INDEX[name], box=box, outline=outlines.get(index) or None)
-        for index, (name, box) in enumerate(public_boxes(data, sample.source)[row["file"]])
-    ]
+    ours = [] if sample.source == "canopy-fruit" else our_labels(sample.source)[row["file"]]
+    outlines = {organ["index"]: organ.get("outline") for organ in ours}
+    labels = []
+    for index, (name, box) in enumerate(public_boxes(data, sample.source)[row["file"]]):
+        label = Label(category=INDEX.get(name, INDEX["other_plant"]), box=box, outline=outlines.get(index) or None)
+        if sample.source == "other-plants" and name != "potato_leaf":  # many of those are blighted
+            label.second_category = INDEX[HEALTHY if name in SOUND_PLANTS else UNIDENTIFIED]
+        labels.append(label)
+    return labels
+
+
+def _more_field_leaves(data: Path, sample: Sample, row: dict[str, str]) -> list[Label]:
+    """In a healthy photo the leaves behind the main one are taken to be healthy too."""
+    first, *second = row["label"].replace("complex", UNIDENTIFIED).split("+")
+    labels = [_ours(organ, first) for organ in our_labels(sample.source)[row["file"]]]
+    for label in labels:
+        label.second_category = INDEX[second[0]] if second else None
+    return labels
+
+
+def _damaged_other_plant(data: Path, sample: Sample, row: dict[str, str]) -> list[Label]:
+    labels = [_ours(organ, "other_plant") for organ in our_labels(sample.source)[row["file"]]]
+    for label in labels:
+        label.second_category = INDEX[UNIDENTIFIED]
+        if sample.source == "other-masks":
+            lesions = read_mask(sample) == 2
+            label.lesions = to_rings(lesions & fill_rings(label.outline or [], lesions.shape)) or None
+    return labels
 
 
 def _fruit(data: Path, sample: Sample, row: dict[str, str]) -> list[Label]:
@@ -181,4 +229,11 @@ _READERS = {
     "web-leaves": _boxed,
     "orchard-fruit": _boxed,
     "fruit": _fruit,
+    "more-field-leaves": _more_field_leaves,
+    "other-plants": _boxed,
+    "other-masks": _damaged_other_plant,
+    "rated-leaves": _damaged_other_plant,
+    "canopy-fruit": _boxed,
+    "trunks": lambda data, sample, row: [],
 }
+SETS = tuple(_READERS)

@@ -1,5 +1,7 @@
 """Boxes as N×4 arrays of x0, y0, x1, y1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 
@@ -10,6 +12,11 @@ class Detections(Struct):
     boxes: np.ndarray  # N×4, float32
     scores: np.ndarray  # N, 0 to 1
     categories: np.ndarray  # N, indices into the card's categories
+
+    @classmethod
+    def joined(cls, parts: Sequence["Detections"]) -> "Detections":
+        """In the order given, so not yet strongest first."""
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__struct_fields__))
 
     def __len__(self) -> int:
         return len(self.scores)

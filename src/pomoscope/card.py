@@ -31,6 +31,23 @@ Stage = Literal["detector", "examiner"]
 Head = Literal["grid", "corners"]
 
 
+class Zoom(Struct, frozen=True, kw_only=True):
+    """When the detector looks again at twice the size. Sides are in pixels of the network's input."""
+
+    most: int = 4  # times imgsz
+    max_enlargement: float = 1.6  # of the picture's own pixels
+    widest: float = 2.0  # a picture that is longer for its width gets as many pixels as one of this shape
+    small_side: int = 40  # a box with a shorter long side is a hint of organs that need more pixels
+    hint_score: float = 0.15  # weaker boxes are no hint
+    hints: int = 2  # that call for a closer look
+    close_up_share: float = 0.35  # of the picture's long side; a sure box this long makes it a close-up
+    close_up_hints: int = 8
+    sure_score: float = 0.5
+    inside: float = 0.8  # the share of a box that makes it a piece or a member of a larger one
+    members: int = 3  # a box that holds this many stronger ones is a group, not an organ
+    max_decoded_pixels: int = 16_000_000
+
+
 class Search(Struct, frozen=True, kw_only=True):
     """How the detector goes over a picture. Version 1 cards rely on these defaults, so never change one."""
 
@@ -40,6 +57,7 @@ class Search(Struct, frozen=True, kw_only=True):
     tile_overlap: float = 0.2  # the least share of a tile that its neighbour sees too
     max_tiles_across: int = 40
     tile_piece: float = 0.6  # a tile's box with this share inside a larger one is a piece of that
+    zoom: Zoom | None = None
 
 
 class Viewing(Struct, frozen=True, kw_only=True):
@@ -59,6 +77,16 @@ class Viewing(Struct, frozen=True, kw_only=True):
     overlap_side: int = 256  # masks are compared on a picture of this size
 
 
+class Questions(Struct, frozen=True, kw_only=True):
+    """Thresholds on an examiner's `answers`, chosen on val. Each answer is a probability."""
+
+    judgeable: float = 0.5  # an organ that is less likely to be the crop's own, and clear enough, is `unknown`
+    healthy: float = 0.5  # an organ that is less likely than this to be damaged is healthy
+    damaged: float = 0.5  # from here it is damaged; between the two it is `unknown`
+    sure: float = 0.75  # a verdict with less confidence is marked as doubtful
+    least_area_pct: float = 0.1  # of an estimate
+
+
 class DetectorCard(Struct, kw_only=True):
     """The stage that finds boxes."""
 
@@ -74,16 +102,20 @@ class DetectorCard(Struct, kw_only=True):
 class ExaminerCard(Struct, kw_only=True):
     """The optional stage that looks closely at each box, names its diseases and draws its masks.
 
-    Outputs: `verdicts`, N×categories logits, and `masks`, N×2×h×w logits (organ, lesions).
+    Outputs: `verdicts`, N×categories logits, and `masks`, N×2×h×w logits (organ, lesions). With `questions` also:
+    `answers`, N×3 (the logit that the organ can be judged, the logit that it is damaged, and its damaged share from
+    0 to 1); `kinds`, N×categories×h×w logits of each lesion pixel's disease; and `embedding`, N×D.
     """
 
     arch: str
     imgsz: int
     categories: list[Category]  # one with the disease `unknown` stands for other plants and objects
-    confidence: float = 0.5  # below it the verdict is `unknown`; chosen on val, as are the next two
+    # A less likely name gives `unidentified`; without `questions`, `unknown`. Chosen on val, as are the next two.
+    confidence: float = 0.5
     second_confidence: float = 0.5
     lesion_confidence: float = 0.5
-    measured: list[str] = []  # names of the categories whose area is reported
+    measured: list[str] = []  # names of the categories whose area is read from the mask; `questions` estimates others
+    questions: Questions | None = None
     viewing: Viewing = Viewing()
 
 
@@ -157,4 +189,4 @@ def model_checksum(folder: Path, card: Card) -> str:
 
 def _settings(stage: DetectorCard | ExaminerCard) -> dict[str, Any]:
     """Without what a version 1 card implies: its checksum must stay, or its result folders could not be continued."""
-    return {name: value for name, value in asdict(stage).items() if value not in (Search(), Viewing())}
+    return {name: value for name, value in asdict(stage).items() if value not in (Search(), Viewing(), None)}

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pomoscope.records import HEALTHY, UNKNOWN
+from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN
 
 
 class Disease(Struct, frozen=True, kw_only=True):
@@ -26,8 +26,8 @@ _TABLE = (
         colour="#0072B2",  # not green, which vanishes on a leaf and is confused with rust's red
         key="h",
         description={
-            "en": "No sign of a disease that this model knows.",
-            "zh": "未见此模型所能识别的病害症状。",
+            "en": "The leaf or fruit could be judged, and no damage was seen.",
+            "zh": "可以判断，且未见损伤。",
         },
     ),
     Disease(
@@ -162,15 +162,27 @@ _TABLE = (
         },
     ),
     Disease(
+        name=UNIDENTIFIED,
+        title={"en": "Unidentified damage", "zh": "未识别损伤"},
+        colour="#999933",
+        key="i",
+        description={
+            "en": "The leaf or fruit is plainly damaged, but the model is not sure enough of a name. The cause may be "
+            "a disease, a pest, a spray or the weather. It counts as assessed, and has an area and a grade.",
+            "zh": "叶片或果实明显受损，但模型无法确定名称。原因可能是病害、虫害、药害或天气。"
+            "计入已评估数量，并给出面积和等级。",
+        },
+    ),
+    Disease(
         name=UNKNOWN,
         title={"en": "Unknown", "zh": "无法判断"},
         aliases=("other_plant",),
         colour="#8A8F98",
         key="u",
         description={
-            "en": "The model could not tell: too small, too blurred, another plant, or a disease that it does not know."
+            "en": "The model could not tell: too small, too blurred, cut off, another plant or no plant."
             " It is not counted as healthy.",
-            "zh": "模型无法判断：目标太小、太模糊、属于其他植物，或是模型不认识的病害。不计为健康。",
+            "zh": "模型无法判断：目标太小、太模糊、不完整、属于其他植物，或不是植物。不计为健康。",
         },
     ),
 )

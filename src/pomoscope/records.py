@@ -6,7 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 HEALTHY = "healthy"
-UNKNOWN = "unknown"
+UNIDENTIFIED = "unidentified"  # plainly damaged, but no name is sure enough
+UNKNOWN = "unknown"  # could not be judged
 RESULTS_VERSION = 1
 
 # x0, y0, x1, y1 in pixels of the upright, full-size photo.
@@ -60,6 +61,13 @@ class Finding(Struct, kw_only=True):
     track: int | None = None  # in video, the same number in every frame that shows this organ
     outline: Rings | None = None
     lesions: Rings | None = None
+    area_estimated: bool = False  # the area was estimated from the organ's look, not counted on a mask
+    doubtful: bool = False  # the verdict only just passed the model's thresholds
+    # With two diseases, `area_pct` and `grade` are of both together, and these are each one's own.
+    first_area_pct: float | None = None
+    first_grade: str | None = None
+    second_area_pct: float | None = None
+    second_grade: str | None = None
 
 
 class Result(Struct, kw_only=True):

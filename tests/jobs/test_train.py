@@ -111,7 +111,12 @@ def test_both_stages_of_the_default_model_can_be_retrained(dataset, tmp_path):
     examiner = load_recipe("examiner", imgsz=64, epochs=1, batch=4)
     report = train(dataset, model="orchard", recipe=TINY, examiner_recipe=examiner, epochs=1, out=tmp_path)
     assert [category.name for category in report.card.detector.categories] == ["leaf"]
-    assert [category.name for category in report.card.examiner.categories] == ["healthy", "rust", "unreadable"]
+    assert [category.name for category in report.card.examiner.categories] == [
+        "healthy",
+        "rust",
+        "unidentified",
+        "unreadable",
+    ]
     assert all(used["share_loaded"] > 0.99 for used in report.card.training.values())
     assert Analyser(report.model, confidence=0.001)(dataset.samples[1].path)
 

@@ -8,7 +8,8 @@ from support.models import GREEN, RED, paint
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.records import Category
 from pomoscope.training.augment.crops import Crops
-from pomoscope.training.augment.scenes import UNLABELLED_WEIGHT, Scenes
+from pomoscope.training.augment.scene import UNLABELLED_WEIGHT
+from pomoscope.training.augment.scenes import Scenes
 from pomoscope.training.recipe import load_recipe
 from pomoscope.training.task import draw_chances
 

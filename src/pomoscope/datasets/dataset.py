@@ -19,9 +19,11 @@ class Label(Struct, kw_only=True):
     second_category: int | None = None  # a second disease on the same organ
     outline: Rings | None = None
     lesions: Rings | None = None  # None: not drawn. Empty: there are none.
+    second_lesions: Rings | None = None  # those of `lesions` that the second disease caused
     area_pct: float | None = None
     difficult: bool = False  # Pascal VOC's flag
     area: float | None = None  # COCO's own area in px², which decides the size band
+    embedding: list[float] | None = None  # a larger encoder's features of the organ, for an examiner to learn
 
 
 class Sample(Struct, kw_only=True):

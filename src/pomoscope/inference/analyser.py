@@ -80,7 +80,7 @@ class Analyser:
             least_score = min(viewing.naming_score, viewing.naming_factor * card.detector.confidence)
             backend = opened(graph_path(self.folder, "examiner"), precision=precision)
             self.examiner = Examiner(card.examiner, backend, least_score)
-        self.locate = Locator(self.detector, card.unit, tile)
+        self.locate = Locator(self.detector, card.unit, tile, card.examiner.imgsz if card.examiner else 0)
         self.describe = Describer(card.detector.categories, self.examiner, self.scale)
 
     def __call__(self, picture: np.ndarray | Photo | Path | str, confidence: float | None = None) -> list[Finding]:

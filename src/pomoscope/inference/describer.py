@@ -45,13 +45,15 @@ def _area(finding: Finding) -> float:
 
 
 def _grade(finding: Finding, scale: Scale) -> None:
-    if finding.disease == HEALTHY:
-        finding.area_pct = 0.0
-    elif finding.disease == UNKNOWN:
-        finding.area_pct = None
-    elif finding.area_pct is not None:
-        finding.area_pct = round(float(finding.area_pct), 2)  # before grading, so that the two agree as stored
-    finding.grade = grade_for(scale, finding.disease, finding.area_pct)
+    def graded(area_pct: float | None) -> tuple[float | None, str | None]:
+        # Rounded before grading, so that the two agree as stored.
+        area_pct = None if area_pct is None else round(float(area_pct), 2)
+        return area_pct, grade_for(scale, finding.disease, area_pct)
+
+    finding.area_pct, finding.grade = graded(finding.area_pct)
+    if finding.second_disease:
+        finding.first_area_pct, finding.first_grade = graded(finding.first_area_pct)
+        finding.second_area_pct, finding.second_grade = graded(finding.second_area_pct)
 
 
 def _to_full_size(finding: Finding, scale_xy: tuple[float, float]) -> None:

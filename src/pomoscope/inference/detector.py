@@ -22,10 +22,13 @@ class Detector:
         self.card = card
         self.backend = backend
 
-    def __call__(self, pixels: np.ndarray, confidence: float | None = None) -> Detections:
-        """Find boxes, one class each, in an H×W×3 RGB uint8 picture and in its coordinates."""
+    def __call__(self, pixels: np.ndarray, confidence: float | None = None, longest: int | None = None) -> Detections:
+        """Find boxes, one class each, in an H×W×3 RGB uint8 picture and in its coordinates.
+
+        The picture is scaled to `longest`, by default the card's size. Only a grid head takes another.
+        """
         card = self.card
-        scaled = fit(pixels, card.imgsz)
+        scaled = fit(pixels, longest or card.imgsz)
         height, width = scaled.shape[:2]
         below, right = (card.imgsz - side if card.head == "corners" else -side % 32 for side in (height, width))
         if below or right:

@@ -9,6 +9,7 @@ from pomoscope.boxes import Detections
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.detector import Detector
 from pomoscope.inference.tiles import detect_tiled
+from pomoscope.inference.zoom import detect_zoomed
 from pomoscope.media.photos import Photo
 from pomoscope.records import Unit
 
@@ -28,12 +29,12 @@ class Located(NamedTuple):
 
 
 class Locator:
-    """Safe to call from several threads. `tile` is as `Analyser` takes it."""
+    """Safe to call from several threads. `tile` is as `Analyser` takes it; `crop_side` is the examiner's input."""
 
-    def __init__(self, detector: Detector, unit: Unit, tile: int | None) -> None:
+    def __init__(self, detector: Detector, unit: Unit, tile: int | None, crop_side: int = 0) -> None:
         if tile and tile < MIN_TILE:
             raise PomoscopeError(f"A tile of {tile} pixels is too small. Give {MIN_TILE} or more, or 0 for no tiles.")
-        self.detector, self.tile = detector, tile
+        self.detector, self.tile, self.crop_side = detector, tile, crop_side
         self.may_tile = bool(tile) or (tile is None and unit == "lesion")
 
     def __call__(self, photo: Photo, confidence: float) -> Located:
@@ -41,6 +42,8 @@ class Locator:
         if side := self._tile_side(max(photo.width, photo.height)):
             side = max(MIN_TILE, round(side / (photo.width / pixels.shape[1])))
             return Located.on(photo, pixels, detect_tiled(self.detector, pixels, side, confidence))
+        if zoom := self.detector.card.search.zoom:
+            return Located.on(photo, *detect_zoomed(self.detector, photo, confidence, zoom, self.crop_side))
         return Located.on(photo, pixels, self.detector(pixels, confidence))
 
     def longest(self, full_longest: int) -> int:

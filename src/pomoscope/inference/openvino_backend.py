@@ -18,7 +18,7 @@ from pomoscope.inference import cache
 from pomoscope.inference.backend import Precision, unusable_graph, usable_cores
 
 CONVERTER = "openvino.tools.ovc"
-MAX_SHAPES = 10  # kept compiled in memory
+MAX_SHAPES = 16  # kept compiled in memory
 WORTH_CACHING_BYTES = 1 << 18
 
 

@@ -23,9 +23,7 @@ def detect_tiled(detector: Detector, pixels: np.ndarray, side: int, confidence: 
             inner = np.array([left > 0, top > 0, left + side < width, top + side < height])
             cut.append(((np.abs(found.boxes - edges) < side / 100) & inner).any(1))
             parts.append(found)
-    found = Detections(
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in Detections.__struct_fields__)
-    )
+    found = Detections.joined(parts)
     in_tile = np.arange(len(found)) >= len(parts[0])
     is_cut = np.concatenate(cut)
 

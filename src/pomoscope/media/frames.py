@@ -41,4 +41,5 @@ class Frame(Struct, kw_only=True):
             width=width,
             height=height,
             taken_at=self.moment.isoformat(timespec="milliseconds") if self.moment else None,
+            larger=self.photo,
         )

@@ -4,10 +4,10 @@ import io
 import math
 import struct
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -61,6 +61,12 @@ class Photo(Struct, kw_only=True):
     lat: float | None = None
     lon: float | None = None
     notes: list[str] = []
+    larger: Callable[[int], "Photo"] | None = None  # the same picture again, with at least this long a side
+
+    def sharper(self, longest: int) -> "Photo":
+        """This photo with a long side of at least `longest` pixels, as far as the original has them."""
+        enough = max(self.pixels.shape[:2]) >= min(longest, max(self.width, self.height))
+        return self if enough or not self.larger else self.larger(longest)
 
 
 def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | None = None) -> Photo:
@@ -85,7 +91,16 @@ def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | 
             pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
     if pixels[::4, ::4].max() < 32:
         notes.append("The photo is very dark, so findings are unreliable.")
-    return Photo(pixels=pixels, width=width, height=height, taken_at=taken_at, lat=lat, lon=lon, notes=notes)
+    return Photo(
+        pixels=pixels,
+        width=width,
+        height=height,
+        taken_at=taken_at,
+        lat=lat,
+        lon=lon,
+        notes=notes,
+        larger=partial(read_photo, source, name=name),
+    )
 
 
 def photo_size(source: Path | bytes, *, name: str | None = None) -> tuple[int, int]:

@@ -16,11 +16,14 @@ BACKBONES = {
 }
 MASK_WIDTH = 32
 EVIDENCE_WIDTH = 256
+EMBEDDING_WIDTH = 768  # SigLIP 2's, which the bundled model learned from
 MASK_STRIDE = 2
+KINDS_STRIDE = 4
+OUTPUTS = ["verdicts", "masks", "answers", "kinds", "embedding"]
 
 
 class ExaminerNetwork(nn.Module):
-    """Images as for a detector in; `verdicts` and `masks` out, as card.ExaminerCard says."""
+    """Images as for a detector in; OUTPUTS out, as card.ExaminerCard says."""
 
     def __init__(self, arch: str, classes: int, *, pretrained: bool) -> None:
         super().__init__()
@@ -35,11 +38,19 @@ class ExaminerNetwork(nn.Module):
         self.masks = nn.Conv2d(MASK_WIDTH, 2 * (4 // MASK_STRIDE) ** 2, 1)
         self.near, self.far = (_unit(width, EVIDENCE_WIDTH, 1) for width in widths[2:])
         self.verdicts = nn.Linear(2 * EVIDENCE_WIDTH, classes)
-        assert self.masks.bias is not None
+        self.kinds = nn.Conv2d(MASK_WIDTH, classes, 1)
+        self.affected = nn.Conv2d(MASK_WIDTH, 1, 1)
+        self.general = nn.LayerNorm(widths[3])
+        self.embedding = nn.Linear(widths[3], EMBEDDING_WIDTH)
+        self.general_verdicts = nn.Linear(widths[3], 2 * EVIDENCE_WIDTH, bias=False)
+        self.answers = nn.Linear(2 * EVIDENCE_WIDTH, 2)
+        assert self.masks.bias is not None and self.affected.bias is not None
+        nn.init.zeros_(self.general_verdicts.weight)  # a model from before this layer starts out unchanged
+        nn.init.constant_(self.affected.bias, -3)
         nn.init.constant_(self.masks.bias.chunk(2)[1], -4)  # lesions are rare
         nn.init.constant_(self.verdicts.bias, -2.5)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         images = images * (1 / 255)
         maps = [_channels_last(level) for level in self.backbone(images)]
         *finer, merged = (lateral(level) for lateral, level in zip(self.laterals, maps, strict=True))
@@ -48,13 +59,26 @@ class ExaminerNetwork(nn.Module):
             merged = merge(level + _doubled(merged))
         masks = F.pixel_shuffle(_channels_last(self.masks(merged)), 4 // MASK_STRIDE)
 
+        organ = masks[:, :1].detach().sigmoid()
+
         # Evidence counts only on the organ itself, so that the background cannot give the class away. The maximum
         # keeps one small lesion from being averaged out.
         evidence = _channels_last(self.near(maps[2]) + _doubled(self.far(maps[3])))
-        on_organ = F.avg_pool2d(masks[:, :1].detach().sigmoid(), 16 // MASK_STRIDE) + 0.02
-        mean = (evidence * on_organ).mean((2, 3)) / on_organ.mean((2, 3))
+        on_organ = F.avg_pool2d(organ, 16 // MASK_STRIDE) + 0.02
         peak = (evidence * (2 * on_organ).clamp(max=1)).amax((2, 3))
-        return self.verdicts(F.dropout(torch.cat([mean, peak * 0.5], 1), 0.2, self.training)), masks
+        general = self.general(_mean_over(maps[3], F.avg_pool2d(on_organ, 2)))
+        summary = torch.cat([_mean_over(evidence, on_organ), peak * 0.5], 1) + self.general_verdicts(general)
+        summary = F.dropout(summary, 0.2, self.training)
+
+        # The share is the mean of a map, which can learn from a share alone where nobody could draw the lesions.
+        weights = F.avg_pool2d(organ, KINDS_STRIDE // MASK_STRIDE) + 1e-3
+        share = _mean_over(_channels_last(self.affected(merged)).float().sigmoid(), weights.float())
+        answers = torch.cat([self.answers(summary).float(), share], 1)
+        return self.verdicts(summary), masks, answers, _channels_last(self.kinds(merged)), self.embedding(general)
+
+
+def _mean_over(maps: Tensor, weights: Tensor) -> Tensor:
+    return (maps * weights).mean((2, 3)) / weights.mean((2, 3))
 
 
 def _freeze_general_layers(body: Any) -> None:

@@ -7,16 +7,16 @@ import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
 from pomoscope.inference.backend import usable_cores
-from pomoscope.training.task import Batch, Task, draw_chances
+from pomoscope.training.task import Task, Tensors, draw_chances
 
 
-class Batches(Dataset[Batch]):
+class Batches(Dataset[Tensors]):
     def __init__(self, task: Task, rank: int, processes: int) -> None:
         self.task, self.rank, self.processes = task, rank, processes
         self.per_epoch = math.ceil((task.recipe.epoch_size or len(task.kinds)) / (task.recipe.batch * processes))
         self._drawn = -1, np.zeros(0, int)
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> Tensors:
         epoch, index = divmod(step, self.per_epoch)
         if self._drawn[0] != epoch:
             self._drawn = epoch, self._draw(epoch)
@@ -33,7 +33,7 @@ class Batches(Dataset[Batch]):
         items = order[np.searchsorted(bounds, (np.arange(count) + rng.random()) / count)]
         return rng.permutation(items).reshape(self.per_epoch, self.processes, recipe.batch)
 
-    def steps(self, start: int, stop: int, *, on_cpu: bool) -> Iterator[Batch]:
+    def steps(self, start: int, stop: int, *, on_cpu: bool) -> Iterator[Tensors]:
         # On a processor the step itself wants the cores, and making a batch is a small share of it.
         workers = min(8, usable_cores() // self.processes // (8 if on_cpu else 2))
         return iter(DataLoader(self, batch_size=None, sampler=range(start, stop), num_workers=workers))

@@ -6,14 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from pomoscope.card import ExaminerCard
+from pomoscope.card import ExaminerCard, Questions
 from pomoscope.datasets.dataset import Label, Sample
 from pomoscope.evaluation.agreement import concordance
 from pomoscope.evaluation.severity import labelled_area
-from pomoscope.inference.examiner import Look, Verdict, area_pct, draw_masks, judge, runner_up
-from pomoscope.records import UNKNOWN
+from pomoscope.inference.look import Look, sigmoid
+from pomoscope.inference.severity import area_pct, draw_masks
+from pomoscope.inference.verdicts import judge, runner_up
+from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN
 
-WRONG_NAME_COST = 0.5  # against 1 for a right name and 0 for `unknown`
+WRONG_NAME_COST = 1  # against 1 for a right name and 0 for `unidentified`
+UNJUDGED = 0.015  # the share of organs that may be refused as another plant or too blurred
+FALSE_ALARMS = 0.015  # the share of healthy organs that may be called damaged
 FALSE_SECONDS = 0.01  # the share of single diseases that may be given a second
 MIN_AREAS, MIN_CONCORDANCE = 8, 0.7  # on val, for a disease's area to be reported
 
@@ -35,6 +39,7 @@ def figures(card: ExaminerCard, examined: list[Examined]) -> dict[str, float]:
 
 def calibrate(card: ExaminerCard, examined: list[Examined]) -> ExaminerCard:
     card = replace(card, second_confidence=_second_confidence(card, examined))
+    card = replace(card, questions=_questions(card, examined))
     card = replace(card, confidence=_confidence(card, examined))
     if not (drawn := _with_areas(examined)):
         return card
@@ -66,15 +71,33 @@ def _weights(examined: list[Examined]) -> np.ndarray:
     return np.array([1 / sizes[item.named[0]][item.sample.source] / len(sizes[item.named[0]]) for item in examined])
 
 
+def _questions(card: ExaminerCard, examined: list[Examined]) -> Questions:
+    diseases = [card.categories[item.named[0]].disease for item in examined]
+    own = [item.look.judgeable for item, disease in zip(examined, diseases, strict=True) if disease != UNKNOWN]
+    sound = [item.look.damaged for item, disease in zip(examined, diseases, strict=True) if disease == HEALTHY]
+    return Questions(
+        judgeable=_quantile(own, UNJUDGED, 0.05, 0.5), damaged=_quantile(sound, 1 - FALSE_ALARMS, 0.5, 0.8)
+    )
+
+
+def _quantile(values: list[float], share: float, least: float, most: float) -> float:
+    """Kept within bounds, since val may be small."""
+    return round(float(np.clip(np.quantile(values, share) if values else 0.5, least, most)), 3)
+
+
 def _confidence(card: ExaminerCard, examined: list[Examined]) -> float:
-    verdicts = [judge(item.look.verdicts, card.categories, card.second_confidence) for item in examined]
-    worth = _weights(examined) * [_worth(card, *pair) for pair in zip(examined, verdicts, strict=True)]
-    confidences = np.array([verdict.confidence for verdict in verdicts])
-    return max((step / 20 for step in range(19, 5, -1)), key=lambda threshold: worth[confidences >= threshold].sum())
+    weights = _weights(examined)
+
+    def worth(threshold: float) -> float:
+        trial = replace(card, confidence=threshold)
+        return float(weights @ [_worth(trial, item) for item in examined])
+
+    return max((step / 10 for step in range(8, 3, -1)), key=worth)
 
 
-def _worth(card: ExaminerCard, item: Examined, verdict: Verdict) -> float:
-    if card.categories[verdict.first].disease == UNKNOWN:
+def _worth(card: ExaminerCard, item: Examined) -> float:
+    verdict = judge(item.look, card)
+    if not verdict or card.categories[verdict.first].disease == UNIDENTIFIED:
         return 0
     return 1 if verdict.first in item.named else -WRONG_NAME_COST
 
@@ -82,8 +105,7 @@ def _worth(card: ExaminerCard, item: Examined, verdict: Verdict) -> float:
 def _second_confidence(card: ExaminerCard, examined: list[Examined]) -> float:
     singles = [item.look.verdicts for item in examined if len(item.named) == 1]
     false = [logits[second] for logits in singles if (second := runner_up(logits, card.categories)) is not None]
-    logit = np.quantile(false, 1 - FALSE_SECONDS) if false else 0
-    return round(float(np.clip(1 / (1 + np.exp(-logit)), 0.3, 0.95)), 3)
+    return _quantile([sigmoid(logit) for logit in false], 1 - FALSE_SECONDS, 0.3, 0.95)
 
 
 def _with_areas(examined: list[Examined]) -> list[Examined]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from torch import nn
 
 from pomoscope.boxes import Detections
-from pomoscope.card import DetectorCard, graph_path
+from pomoscope.card import DetectorCard, Search, Zoom, graph_path
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.evaluation.average_precision import average_precision, best_confidence
 from pomoscope.inference.backend import Backend
@@ -17,10 +17,11 @@ from pomoscope.inference.detector import Detector
 from pomoscope.inference.engines import open_backend
 from pomoscope.networks.network import Network, Targets
 from pomoscope.networks.variants import build, find_variant
-from pomoscope.training.augment.scenes import Scene, Scenes
+from pomoscope.training.augment.scene import Scene
+from pomoscope.training.augment.scenes import Scenes
 from pomoscope.training.export import export_detector
 from pomoscope.training.recipe import Recipe
-from pomoscope.training.task import Batch, Losses, Task, TorchBackend, as_input, draw_chances
+from pomoscope.training.task import Losses, Task, Tensors, TorchBackend, as_input, draw_chances
 
 SCORING_CONFIDENCE = 0.001
 ORGAN_BETA = 2  # recall counts more when an examiner follows: it can reject a box, but not find a missed one
@@ -35,15 +36,17 @@ class DetectorTask(Task):
         self.fresh_start = "ImageNet backbone" if find_variant(arch).pretrained else "random"
         self.network = build(arch, len(dataset.categories), pretrained=pretrained)
         self.card = DetectorCard(arch=arch, head=self.network.head, imgsz=recipe.imgsz, categories=dataset.categories)
+        if recipe.crowds and dataset.unit == "organ" and self.network.head == "grid":
+            self.card.search = Search(zoom=Zoom())
         train = dataset.split("train")
         self.kinds = [(sample.labels[0].category if sample.labels else None, sample.source) for sample in train]
         self.scenes = Scenes(train, draw_chances(self.kinds, recipe.balance), recipe)
 
-    def batch(self, items: Sequence[int], epoch: int, rng: np.random.Generator) -> Batch:
+    def batch(self, items: Sequence[int], epoch: int, rng: np.random.Generator) -> Tensors:
         closing = epoch >= self.recipe.epochs - self.recipe.close_mosaic
         return _stacked([self.scenes(item, rng, closing=closing) for item in items])
 
-    def loss(self, network: nn.Module, batch: Batch) -> Losses:
+    def loss(self, network: nn.Module, batch: Tensors) -> Losses:
         assert isinstance(network, Network)
         return network.loss(as_input(batch[0]), Targets(*batch[1:]), self.recipe)
 
@@ -82,7 +85,7 @@ class DetectorTask(Task):
         return predictions
 
 
-def _stacked(scenes: list[Scene]) -> Batch:
+def _stacked(scenes: list[Scene]) -> Tensors:
     most = max(1, *(len(scene.boxes) for scene in scenes))
     boxes, categories = np.zeros((len(scenes), most, 4), np.float32), np.full((len(scenes), most), -1)
     for row, scene in enumerate(scenes):

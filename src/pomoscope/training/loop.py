@@ -14,7 +14,7 @@ from pomoscope.training.average import WeightAverage
 from pomoscope.training.batches import Batches
 from pomoscope.training.checkpoint import Position, load_checkpoint, save_checkpoint
 from pomoscope.training.recipe import Recipe
-from pomoscope.training.task import Batch, Losses, Task
+from pomoscope.training.task import Losses, Task, Tensors
 
 SAVE_SECONDS = 60
 MAX_GRADIENT_NORM = 10.0
@@ -23,12 +23,13 @@ MAX_GRADIENT_NORM = 10.0
 class _Objective(nn.Module):
     """The loss as a module's forward pass, which is where Lightning hangs precision and gradient sharing."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
-        self.network, self.loss = task.network, task.loss
+        self.network = network
 
-    def forward(self, batch: Batch) -> Losses:
-        return self.loss(self.network, batch)
+    def forward(self, loss: Callable[[nn.Module], Losses]) -> Losses:
+        """The batch comes inside `loss`: Lightning would round every tensor argument to bf16, the labels too."""
+        return loss(self.network)
 
 
 class Loop:
@@ -45,7 +46,7 @@ class Loop:
         self.position = (
             load_checkpoint(checkpoint, self.networks, self.optimiser) if checkpoint.exists() else Position()
         )
-        self.objective = fabric.setup_module(_Objective(task))
+        self.objective = fabric.setup_module(_Objective(network))
         self.batches = Batches(task, fabric.global_rank, fabric.world_size)
         self.accumulate = max(1, round((recipe.effective_batch or 0) / (recipe.batch * fabric.world_size)))
         self.total = self.batches.per_epoch * recipe.epochs
@@ -76,11 +77,11 @@ class Loop:
                 return
             last = time.monotonic()
 
-    def _step(self, batch: Batch, update: bool) -> dict[str, float]:
+    def _step(self, batch: Tensors, update: bool) -> dict[str, float]:
         position, recipe = self.position, self.task.recipe
         torch.manual_seed(hash((recipe.seed, position.step, self.fabric.global_rank)) % 2**32)
         with self.fabric.no_backward_sync(self.objective, enabled=not update):
-            loss, parts = self.objective(batch)
+            loss, parts = self.objective(lambda network: self.task.loss(network, batch))
             # Processes average their gradients, but the loss is meant as a sum over all pictures.
             self.fabric.backward(loss * self.fabric.world_size)
         if update:

@@ -57,6 +57,7 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     mosaic: Share = 1.0
     close_mosaic: Annotated[int, Meta(ge=0)] = 10  # the last epochs go without
     paste: Share = 0.0  # outlined organs are cut out and laid on other backgrounds
+    crowds: Share = 0.0  # a detector sees a tray, heap or grid of many small organs
     twigs: Share = 0.0  # drawn across the picture
     foliage: Share = 0.0  # an examiner's leaves are darkened or lightened, and their lesions are not
     harsh: Share = 0.0  # shadow, glare, colour casts, blur and compression

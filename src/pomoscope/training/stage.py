@@ -26,7 +26,7 @@ from pomoscope.training.task import Task
 from pomoscope.training.weights import load_matching, read_tensors
 
 MIN_SHARE_LOADED = 0.05
-CLASS_OUTPUTS = re.compile(r"(.*\.cv3\.\d\.2|classes\.\d|verdicts)\.(weight|bias)")
+CLASS_OUTPUTS = re.compile(r"(.*\.cv3\.\d\.2|classes\.\d|verdicts|kinds)\.(weight|bias)")
 
 
 class Step(Struct):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from pomoscope.records import Category
 from pomoscope.training.recipe import Recipe
 
-Batch = tuple[Tensor, ...]
+Tensors = tuple[Tensor, ...]
 Losses = tuple[Tensor, dict[str, Tensor]]
 
 
@@ -25,11 +25,11 @@ class Task(ABC):
     kinds: list[tuple[Hashable, Hashable]]  # the class and source of each item to train on
 
     @abstractmethod
-    def batch(self, items: Sequence[int], epoch: int, rng: np.random.Generator) -> Batch:
+    def batch(self, items: Sequence[int], epoch: int, rng: np.random.Generator) -> Tensors:
         """Augmented tensors, the first being N×H×W×3 uint8 pictures."""
 
     @abstractmethod
-    def loss(self, network: nn.Module, batch: Batch) -> Losses:
+    def loss(self, network: nn.Module, batch: Tensors) -> Losses:
         """The loss summed over the batch, and its parts for one picture."""
 
     @abstractmethod

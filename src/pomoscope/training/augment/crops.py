@@ -27,6 +27,8 @@ class Crop(NamedTuple):
     pixels: np.ndarray
     organ: np.ndarray | None  # coverage from 0 to 1; None when it was not drawn
     lesions: np.ndarray | None
+    second_lesions: np.ndarray | None = None
+    whole: bool = True  # all of the organ shows, so a share stated for it still holds
     unreadable: bool = False
 
 
@@ -39,11 +41,12 @@ class Crops:
         sample, label = self.items[item]
         recipe, side = self.recipe, self.side
         matrix = self._framing(label, rng)
-        if rng.random() < PARTIAL * recipe.harsh:
+        if not (whole := rng.random() >= PARTIAL * recipe.harsh):
             matrix = self._closer(label, matrix, rng)
         pixels = self._drawn(sample, matrix)
         organ = geometry.coverage(label.outline, matrix, side) if label.outline else None
         lesions = None if label.lesions is None else geometry.coverage(label.lesions, matrix, side)
+        second = None if label.second_lesions is None else geometry.coverage(label.second_lesions, matrix, side)
         if self.categories[label.category].disease == HEALTHY:
             lesions = np.zeros((side, side), np.float32)
 
@@ -58,15 +61,15 @@ class Crops:
             over, alpha = cover
             if lesions is None or (lesions * (1 - alpha)).sum() >= MIN_LESIONS_LEFT * lesions.sum():
                 pixels = geometry.blend(pixels, over, alpha)
-                organ, lesions = (None if mask is None else mask * (1 - alpha) for mask in (organ, lesions))
+                organ, lesions, second = (None if m is None else m * (1 - alpha) for m in (organ, lesions, second))
 
         if rng.random() < COARSE * recipe.harsh:  # or a source's resolution would tell its classes
-            small = cv2.resize(pixels, (int(side * rng.uniform(0.35, 0.9)),) * 2, interpolation=cv2.INTER_AREA)
+            small = cv2.resize(pixels, (int(side * rng.uniform(0.3, 0.9)),) * 2, interpolation=cv2.INTER_AREA)
             pixels = cv2.resize(small, (side, side))
         pixels = recolour(pixels, recipe, rng)
         if rng.random() < SMEARED * recipe.harsh:
             return Crop(cv2.GaussianBlur(pixels, (0, 0), side * rng.uniform(0.025, 0.06)), None, None, unreadable=True)
-        return Crop(harshen(pixels, rng) if rng.random() < recipe.harsh else pixels, organ, lesions)
+        return Crop(harshen(pixels, rng) if rng.random() < recipe.harsh else pixels, organ, lesions, second, whole)
 
     def _framing(self, label: Label, rng: np.random.Generator) -> np.ndarray:
         """From the photo to the crop, as a detector's imperfect box would frame the organ."""

@@ -4,7 +4,6 @@ Each photo is mapped straight onto the final square, so no double-size mosaic is
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -12,61 +11,42 @@ import numpy as np
 from pomoscope.boxes import areas
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.matching import label_boxes
-from pomoscope.inference.detector import PAD, STRIDES
+from pomoscope.inference.detector import PAD
 from pomoscope.training.augment import geometry
-from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
+from pomoscope.training.augment.crowds import Crowds
+from pomoscope.training.augment.geometry import moved, rotation, shift, stretch
 from pomoscope.training.augment.light import harshen, plain_ground, recolour
+from pomoscope.training.augment.scene import Scene
 from pomoscope.training.augment.twigs import twigs
 from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
-# Where only some organs are labelled, the rest of the photo counts this much as background. At 1 a model learns to
-# pass over every leaf but the main one; at 0 it never learns that grass and bark are not leaves.
-UNLABELLED_WEIGHT = 0.15
-MIN_VISIBLE = 0.1  # of a box cut by the picture's edge
 MAX_COVERED = 0.45  # of a box under pasted organs
-
-
-@dataclass
-class Scene:
-    pixels: np.ndarray
-    boxes: np.ndarray
-    categories: np.ndarray
-    background: np.ndarray  # as in networks.network.Targets
-
-    @classmethod
-    def on(cls, pixels: np.ndarray) -> "Scene":
-        cells = len(pixels) // STRIDES[0]
-        return cls(pixels, np.zeros((0, 4)), np.zeros(0, int), np.ones((cells, cells), np.float32))
-
-    def add_photo(self, sample: Sample, pixels: np.ndarray, matrix: np.ndarray) -> None:
-        """`matrix` maps the full-size photo onto the scene; `pixels` may be a smaller copy."""
-        geometry.draw(self.pixels, pixels, matrix @ to_full_size(sample, pixels))
-        boxes = moved_boxes(label_boxes(sample.labels), matrix)
-        if not sample.complete:
-            self._weigh(moved_boxes(np.array([[0, 0, sample.width, sample.height]]), matrix), UNLABELLED_WEIGHT)
-            self._weigh(boxes, 1)
-        self.add_boxes(boxes, np.array([label.category for label in sample.labels], int))
-
-    def add_boxes(self, boxes: np.ndarray, categories: np.ndarray) -> None:
-        inside = boxes.clip(0, len(self.pixels))
-        kept = (areas(inside) > MIN_VISIBLE * areas(boxes)) & (inside[:, 2:] - inside[:, :2] > 2).all(1)
-        self.boxes = np.concatenate([self.boxes, inside[kept]])
-        self.categories = np.concatenate([self.categories, categories[kept]])
-
-    def _weigh(self, boxes: np.ndarray, weight: float) -> None:
-        for x0, y0, x1, y1 in (boxes / STRIDES[0]).round().clip(0).astype(int):
-            self.background[y0:y1, x0:x1] = weight
+# With `crowds`, photos are also shown as a detector's closer look sees them: mostly those of small organs.
+SMALL_ORGANS = 0.17  # their median side, as a share of the photo's
+CLOSER_IF_SMALL, CLOSER_OTHERWISE = 0.7, 0.08
 
 
 class Scenes:
     def __init__(self, samples: Sequence[Sample], chances: np.ndarray, recipe: Recipe) -> None:
         self.samples, self.recipe = samples, recipe
         self.side = recipe.crop or recipe.imgsz
-        self.photos = PhotoCache(round(recipe.imgsz * (1 + recipe.scale)))
+        self.photos = PhotoCache(round(recipe.imgsz * (1 + recipe.scale) * (2 if recipe.crowds else 1)))
         self._bounds = np.cumsum(chances)[:-1]
+        self._crowds = Crowds(self._any, self.photos, self.side)
 
     def __call__(self, item: int, rng: np.random.Generator, *, closing: bool) -> Scene:
+        recipe = self.recipe
+        crowded = recipe.crowds and rng.random() < recipe.crowds
+        scene = self._crowds(rng) if crowded else self._arranged(item, rng, closing)
+        if recipe.twigs and rng.random() < recipe.twigs:
+            scene.pixels = geometry.blend(scene.pixels, *twigs(self.side, rng))
+        scene.pixels = recolour(scene.pixels, recipe, rng)
+        if rng.random() < recipe.harsh:
+            scene.pixels = harshen(scene.pixels, rng)
+        return scene
+
+    def _arranged(self, item: int, rng: np.random.Generator, closing: bool) -> Scene:
         recipe, side = self.recipe, self.side
         scene = Scene.on(np.full((side, side, 3), PAD, np.uint8))
         mosaic = not closing and rng.random() < recipe.mosaic
@@ -79,16 +59,11 @@ class Scenes:
             samples = [self.samples[item], *(self._any(rng) for _ in range(3))]
             for index, corner in zip(rng.permutation(4).tolist(), [(0, 0), (0, 1), (1, 0), (1, 1)], strict=True):
                 self._place(scene, samples[index], view, np.array(corner))
+        elif recipe.crowds and rng.random() < _chance_of_closer(self.samples[item]):
+            self._place(scene, self.samples[item], view @ stretch(2.2, 2.2), rng.uniform(0.25, 0.75, 2))
         else:
             self._place(scene, self.samples[item], view, self._anchor(self.samples[item], rng))
-        if not mosaic and rng.random() < recipe.paste:
-            scene = self._pasted(scene, rng)
-        if recipe.twigs and rng.random() < recipe.twigs:
-            scene.pixels = geometry.blend(scene.pixels, *twigs(side, rng))
-        scene.pixels = recolour(scene.pixels, recipe, rng)
-        if rng.random() < recipe.harsh:
-            scene.pixels = harshen(scene.pixels, rng)
-        return scene
+        return self._pasted(scene, rng) if not mosaic and rng.random() < recipe.paste else scene
 
     def plain(self, sample: Sample) -> Scene:
         """The photo as it is, for the validation loss."""
@@ -147,6 +122,12 @@ class Scenes:
             scene.add_boxes(np.array([[x, y, x + width, y + height]]), np.array([label.category]))
             covered = np.pad(hidden, (0, len(scene.boxes) - len(hidden)))
         return scene
+
+
+def _chance_of_closer(sample: Sample) -> float:
+    boxes = label_boxes(sample.labels)
+    sides = (boxes[:, 2:] - boxes[:, :2]).max(1, initial=0) / max(sample.width, sample.height)
+    return CLOSER_OTHERWISE if len(sides) and np.median(sides) > SMALL_ORGANS else CLOSER_IF_SMALL
 
 
 def _shares_under(boxes: np.ndarray, alpha: np.ndarray) -> np.ndarray:
