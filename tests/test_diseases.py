@@ -4,7 +4,9 @@ from pomoscope.diseases import DISEASES
 
 def test_every_disease_has_both_languages_and_a_key_of_its_own():
     for disease in DISEASES.values():
-        assert disease.title.keys() == disease.description.keys() == {"en", "zh"}
+        assert disease.title.keys() == disease.description.keys() == disease.next_step.keys() == {"en", "zh"}
+        assert disease.confused_with.keys() == ({"en", "zh"} if disease.organ else set())
+        assert disease.organ in (None, *disease.organs)
     assert len({disease.key for disease in DISEASES.values()} - set("dklxz")) == len(DISEASES)
 
 
