@@ -16,6 +16,11 @@ Box = tuple[float, float, float, float]
 Rings = list[list[float]]
 # Whether a finding is a whole leaf or fruit, or one lesion on it.
 Unit = Literal["organ", "lesion"]
+# What a person can set in a finding.
+Aspect = Literal["box", "disease", "grade", "area"]
+# Why a picture that could be read says nothing about disease.
+Unassessed = Literal["grey", "dark"]
+UNASSESSED: dict[Unassessed, str] = {"grey": "it has no colour", "dark": "it is too dark"}
 # Called with the steps done and their total, which is None when it is not known.
 Progress = Callable[[int, int | None], None]
 
@@ -68,6 +73,7 @@ class Finding(Struct, kw_only=True):
     first_grade: str | None = None
     second_area_pct: float | None = None
     second_grade: str | None = None
+    edited: tuple[Aspect, ...] = ()  # what a person set; the rest is the model's
 
 
 class Result(Struct, kw_only=True):
@@ -88,6 +94,13 @@ class Result(Struct, kw_only=True):
     stamp: str | None = None  # size and change times, so that a rerun need not read an untouched file
     notes: list[str] = []
     findings: list[Finding] = []
+    unassessed: Unassessed | None = None  # such a picture is not one without leaves
+    known_as: str | None = None  # the identity, where it is not `source`
+
+    @property
+    def identity(self) -> str:
+        """The name under which corrections and audits know it. Unlike `source`, it stays when the file is moved."""
+        return self.known_as or self.source
 
 
 class Run(Struct, kw_only=True):

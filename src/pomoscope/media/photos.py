@@ -23,6 +23,10 @@ PHOTO_SUFFIXES = frozenset(
     f".{ending}"
     for ending in ("jpg", "jpeg", "jpe", "jfif", "mpo", "png", "webp", "heic", "heif", "hif", "avif", "tif", "tiff")
 ) | {".bmp", ".gif"}
+# Pictures that we cannot decode. Many are TIFF files whose first picture is only a thumbnail.
+RAW_SUFFIXES = frozenset(
+    f".{ending}" for ending in ("dng", "cr2", "cr3", "nef", "nrw", "arw", "orf", "rw2", "raf", "pef", "srw", "jxl")
+)
 MAX_PIXELS = 250_000_000  # the largest phone cameras take 200 million
 MAX_BYTES = 1 << 30
 HUGE_PIXELS = 60_000_000  # with one of these decoding on every core, memory would run out
@@ -107,6 +111,12 @@ def photo_size(source: Path | bytes, *, name: str | None = None) -> tuple[int, i
     """Width and height of the upright photo, from its header alone."""
     with _opened(source, name) as image:
         return _upright_size(image, _orientation(image, _exif(image)))
+
+
+def photo_date(path: Path) -> str | None:
+    """When it was taken, from the header alone."""
+    with _opened(path, None) as image:
+        return _taken_at(_exif(image))
 
 
 def photo_orientation(path: Path) -> int:

@@ -4,13 +4,12 @@ A line is a person's whole version of one photo or best frame, and the last line
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 import msgspec
-from filelock import FileLock
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -18,17 +17,18 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.records import Finding, Result
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import plain_line, read_json_lines, read_results
+from pomoscope.results.sources import fingerprint_of
 from pomoscope.storage.disk import writing_to
 from pomoscope.storage.stored import UNDECODABLE, decode_record
 
 CORRECTIONS_VERSION = 1
 
-Key = tuple[str, int | None]  # a result's source and frame
+Key = tuple[str, int | None]  # a result's identity and frame
 
 
 class Correction(Struct, kw_only=True):
     format_version: int = CORRECTIONS_VERSION
-    source: str
+    source: str  # the result's identity
     frame: int | None = None
     fingerprint: str | None = None  # of the photo that the person saw
     tracks: list[int] = []  # that the frame stood for; finishing a cancelled video can move them to other frames
@@ -40,6 +40,14 @@ class Correction(Struct, kw_only=True):
 Corrections = dict[Key, Correction]
 
 
+class StaleCorrection(PomoscopeError):
+    """The person was looking at a version that has since been replaced."""
+
+
+def key_of(result: Result) -> Key:
+    return result.identity, result.frame
+
+
 def read_corrections(folder: Path) -> Corrections:
     """The last word on each photo or frame, unless it was withdrawn."""
     last = {(line.source, line.frame): line for line in read_history(folder)}
@@ -48,7 +56,7 @@ def read_corrections(folder: Path) -> Corrections:
 
 def correction_of(result: Result, corrections: Corrections) -> Correction | None:
     """None when nobody checked this result, or the photo has changed since."""
-    line = corrections.get((result.source, result.frame))
+    line = corrections.get(key_of(result))
     if line and result.status == "ok" and (line.fingerprint, line.tracks) == (result.fingerprint, _tracks(result)):
         return line
     return None
@@ -57,7 +65,23 @@ def correction_of(result: Result, corrections: Corrections) -> Correction | None
 def corrected(result: Result, corrections: Corrections) -> Result | None:
     """The person's version of one of the model's results, if there is one."""
     line = correction_of(result, corrections)
-    return replace(result, findings=line.findings) if line and line.findings is not None else None
+    if not line or line.findings is None:
+        return None
+    # A person may be able to judge a photo that the model could not.
+    return replace(
+        result, findings=line.findings, unassessed=None if line.confirmed and line.findings else result.unassessed
+    )
+
+
+def revision_of(result: Result, corrections: Corrections) -> str:
+    """A short text that changes whenever what a person is shown of the model's `result` does."""
+    line = correction_of(result, corrections)
+    shown = [
+        replace(finding, outline=None, lesions=None) for finding in (line.findings or [] if line else result.findings)
+    ]
+    # Through the stored form, in which a whole number is a float too.
+    stored = msgspec.json.decode(msgspec.json.encode(shown), type=list[Finding])
+    return fingerprint_of(msgspec.json.encode([result.fingerprint, line and line.confirmed, stored]))[:16]
 
 
 def read_reviewed(folder: str | Path) -> Iterator[Result]:
@@ -73,30 +97,59 @@ def read_history(folder: Path) -> Iterator[Correction]:
 
 
 def save_correction(
-    folder: Path, result: Result, findings: list[Finding] | None, *, confirmed: bool = True
+    folder: Path, result: Result, findings: list[Finding] | None, *, confirmed: bool = True, revision: str | None = None
 ) -> Correction:
     """Store `findings` as the person's version of the model's `result`; None returns to the model's own.
 
-    The line is on the disk when this returns. Several threads and processes may save at once.
+    `revision` is that of the version which the person saw. The line is on the disk when this returns. Several threads
+    and processes may save at once.
     """
     if result.status != "ok":
         raise PomoscopeError(f"{result.source}: could not be read, so there is nothing to review. Replace the file.")
-    correction = Correction(
-        source=result.source,
+    correction = new_correction(result, findings, confirmed)
+    with ResultFolder(folder).reviewing():
+        if revision is not None and revision != revision_of(result, _corrections_at(folder, key_of(result))):
+            raise StaleCorrection(f"{result.source}: was changed elsewhere after you opened it. Look at it again.")
+        append_corrections(folder, [correction])
+    return correction
+
+
+def new_correction(result: Result, findings: list[Finding] | None, confirmed: bool) -> Correction:
+    return Correction(
+        source=result.identity,
         frame=result.frame,
         fingerprint=result.fingerprint,
         tracks=_tracks(result),
         saved_at=datetime.now().astimezone().isoformat(timespec="seconds"),
         confirmed=confirmed and findings is not None,
-        findings=findings,
+        findings=[replace(finding, doubtful=False) for finding in findings] if confirmed and findings else findings,
     )
+
+
+def append_corrections(folder: Path, corrections: Iterable[Correction]) -> None:
+    """The caller holds `ResultFolder.reviewing`."""
     path = ResultFolder(folder).corrections
-    with writing_to(path), FileLock(ResultFolder(folder).corrections_lock), path.open("ab+") as file:
+    with writing_to(path), path.open("ab+") as file:
         _mend(file, path)
-        file.write(msgspec.json.encode(correction) + b"\n")
+        file.writelines(msgspec.json.encode(correction) + b"\n" for correction in corrections)
         file.flush()
         os.fsync(file.fileno())
-    return correction
+
+
+class _Head(Struct):
+    source: str
+    frame: int | None = None
+
+
+def _corrections_at(folder: Path, key: Key) -> Corrections:
+    """As `read_corrections` for one key, without building every other photo's masks."""
+    path, head = ResultFolder(folder).corrections, msgspec.json.Decoder(_Head).decode
+
+    def wanted(line: bytes) -> Correction | None:
+        return _decode(line, path) if head(line) == _Head(*key) else None
+
+    lines = list(filter(None, read_json_lines(path, wanted, "a correction", "review that photo again")))
+    return {key: lines[-1]} if lines and lines[-1].findings is not None else {}
 
 
 def _decode(line: bytes, path: Path) -> Correction:

@@ -1,41 +1,70 @@
-"""From what a person said about a photo to findings whose disease, grade and area agree with one another."""
+"""From what a person said about a photo to findings whose organ, disease, grade and area agree with one another."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
+from pomoscope.boxes import iou
+from pomoscope.diseases import DISEASES
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.scales import grade_for
-from pomoscope.records import HEALTHY, UNKNOWN, Box, Category, Finding, Result, Run
+from pomoscope.records import HEALTHY, UNKNOWN, Aspect, Box, Category, Finding, Result, Run
+from pomoscope.results.severities import Severities, Severity, revised_severities
 
 Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*\S[^\x00-\x1f]*\Z")]
+Percent = Annotated[float, Meta(ge=0, le=100)]
+
+SAME_ORGAN_IOU = 0.5  # two boxes that overlap less are around different leaves
+ALSO_ON_FRUIT = frozenset({"scab", "rust", "powdery_mildew", "alternaria", "marssonina"})
 
 
 class Edit(Struct, kw_only=True, forbid_unknown_fields=True):
-    """A finding as the person wants it. One with the box of a model's finding corrects that; any other is new."""
+    """A finding as the person wants it. One with the box of a finding corrects that; any other is new.
+
+    `was` is the box that a moved or resized finding had. Each of two diseases keeps its grade and area unless given.
+    """
 
     box: Box
     disease: Name
     organ: Name | None = None
     second_disease: Name | None = None
     grade: str | None = None
-    area_pct: Annotated[float, Meta(ge=0, le=100)] | None = None
+    area_pct: Percent | None = None
+    was: Box | None = None
+    first_grade: str | UnsetType | None = UNSET
+    first_area_pct: Percent | UnsetType | None = UNSET
+    second_grade: str | UnsetType | None = UNSET
+    second_area_pct: Percent | UnsetType | None = UNSET
 
 
-def apply_edits(result: Result, edits: Sequence[Edit], run: Run) -> list[Finding]:
-    """The person's findings for the model's `result`. What `edits` leaves out is deleted."""
-    unclaimed = list(result.findings)
+def apply_edits(result: Result, edits: Sequence[Edit], run: Run, current: Result | None = None) -> list[Finding]:
+    """The person's findings for the model's `result`. What `edits` leaves out is deleted.
+
+    `current` is the version that the person was shown, if it had corrections already.
+    """
+    models, shown = list(result.findings), list(current.findings if current else ())
     findings = []
     for edit in edits:
-        found = next((finding for finding in unclaimed if finding.box == edit.box), None)
-        if found:
-            unclaimed.remove(found)
+        own, earlier = _claim(models, edit), _claim(shown, edit)
+        found = earlier or own or Finding(organ=None, disease=UNKNOWN, confidence=1, box=edit.box, edited=("box",))
+        if own and _says(edit, own, found):  # which brings back the masks when an edit is undone
+            findings.append(own)
+        elif (earlier or own) and _says(edit, found, found):
+            findings.append(found)
         else:
-            found = Finding(organ=None, disease=UNKNOWN, confidence=1, box=_inside(edit.box, result))
-        findings.append(_revised(found, edit, run))
+            findings.append(_revised(found, replace(edit, box=_inside(edit.box, result)), run))
     return findings
+
+
+def fits(disease: str, organ: str | None, run: Run) -> bool:
+    """Whether the disease can be on that organ. One that neither the table nor the model places fits any."""
+    organs = {category.organ for category in run.categories if category.disease == disease} - {None}
+    if disease in DISEASES:
+        if not DISEASES[disease].organ:
+            return True
+        organs |= {DISEASES[disease].organ, "fruit"} if disease in ALSO_ON_FRUIT else {DISEASES[disease].organ}
+    return organ is None or not organs or organ in organs
 
 
 def category_of(finding: Finding, categories: Sequence[Category]) -> Category | None:
@@ -50,35 +79,73 @@ def category_of(finding: Finding, categories: Sequence[Category]) -> Category | 
     return max(fitting, key=lambda category: category.name == finding.category, default=None)
 
 
+def same_organ(first: Box, second: Box) -> bool:
+    return bool(iou([first], [second])[0, 0] >= SAME_ORGAN_IOU)
+
+
+def _claim(unclaimed: list[Finding], edit: Edit) -> Finding | None:
+    for box in (edit.was, edit.box):
+        for index, finding in enumerate(unclaimed):
+            if finding.box == box:
+                return unclaimed.pop(index)
+    return None
+
+
+def _says(edit: Edit, finding: Finding, shown: Finding) -> bool:
+    named = _names(edit) == _names(finding)
+    return named and edit.box == finding.box and _asked(edit, shown) == Severities.of(finding)
+
+
+def _names(verdict: Edit | Finding) -> tuple[str | None, str, str | None]:
+    return verdict.organ, verdict.disease, verdict.second_disease
+
+
+def _asked(edit: Edit, shown: Finding) -> Severities:
+    """What the edit leaves out follows its disease, so that swapping the two swaps their grades."""
+    before = Severities.of(shown)
+    own = {shown.disease: before.first, shown.second_disease: before.second} if edit.second_disease else {}
+    first, second = (own.get(name, Severity()) for name in (edit.disease, edit.second_disease))
+    return Severities(
+        Severity(edit.grade, edit.area_pct),
+        _overlaid(first, edit.first_grade, edit.first_area_pct),
+        _overlaid(second, edit.second_grade, edit.second_area_pct),
+    )
+
+
+def _overlaid(kept: Severity, grade: str | UnsetType | None, area_pct: float | UnsetType | None) -> Severity:
+    return Severity(kept.grade if grade is UNSET else grade, kept.area_pct if area_pct is UNSET else area_pct)
+
+
 def _revised(found: Finding, edit: Edit, run: Run) -> Finding:
-    grade, area = _severity(edit, run)
     diseased = edit.disease not in (HEALTHY, UNKNOWN)
-    second = edit.second_disease if diseased and edit.second_disease not in (HEALTHY, UNKNOWN, edit.disease) else None
-    finding = replace(found, organ=edit.organ, disease=edit.disease, second_disease=second, grade=grade, area_pct=area)
+    if not diseased or edit.second_disease in (HEALTHY, UNKNOWN, edit.disease):
+        edit = replace(edit, second_disease=None)
+    for disease in filter(None, (edit.disease, edit.second_disease)):
+        if not fits(disease, edit.organ, run):
+            title = DISEASES[disease].title["en"] if disease in DISEASES else disease
+            raise PomoscopeError(f"{title} does not occur on a {edit.organ}. Change the organ or the disease.")
+    before, asked = Severities.of(found), _asked(edit, found)
+    finding = replace(found, box=edit.box, organ=edit.organ, disease=edit.disease, second_disease=edit.second_disease)
+    if edit.box != found.box and not same_organ(edit.box, found.box):
+        finding.outline = finding.lesions = finding.lesion_count = None
+        if asked.whole == before.whole and "area" not in found.edited:  # it was measured on another leaf
+            asked = Severities(*(Severity(part.grade) for part in asked))
+    after = revised_severities(before, asked, finding, run.scale)
+    finding = after.put_on(finding)
+    if finding.area_pct != found.area_pct or not diseased:  # the mask is what the person disagreed with
+        finding.lesions, finding.lesion_count = None, 0 if finding.area_pct == 0 else None
+        finding.area_estimated = bool(finding.area_pct)
     if finding == found:
         return found
-    if area != found.area_pct or not diseased:  # the mask is what the person disagreed with
-        finding.lesions, finding.lesion_count = None, 0 if area == 0 else None
+    changed: dict[Aspect, bool] = {
+        "box": finding.box != found.box,
+        "disease": _names(finding) != _names(found),
+        "grade": diseased and any(new.grade not in (old.grade, None) for old, new in zip(before, after, strict=True)),
+        "area": diseased and finding.area_pct not in (found.area_pct, None),
+    }
+    edited = tuple(aspect for aspect, is_new in changed.items() if is_new or aspect in found.edited)
     category = None if edit.disease == UNKNOWN else category_of(finding, run.categories)
-    return replace(finding, confidence=1.0, category=category.name if category else None)
-
-
-def _severity(edit: Edit, run: Run) -> tuple[str | None, float | None]:
-    scale = run.scale
-    measures = scale is not None and scale.kind == "area"
-    if edit.disease == UNKNOWN:
-        return None, None
-    if edit.disease == HEALTHY:
-        return HEALTHY, 0.0 if measures else None
-    grades = [grade.name for grade in scale.grades[1:]] if scale else []
-    if edit.grade is not None and edit.grade not in grades:
-        remedy = f"Choose from: {', '.join(grades)}." if grades else "This model has no grades, so leave it out."
-        raise PomoscopeError(f"{edit.grade!r} is not a grade of a diseased finding. {remedy}")
-    if scale and measures and edit.area_pct:
-        measured = grade_for(scale, edit.disease, edit.area_pct)
-        if edit.grade in (measured, None):  # else the person's grade wins, and the area is no longer known
-            return measured, edit.area_pct
-    return edit.grade, None
+    return replace(finding, confidence=1.0, doubtful=False, edited=edited, category=category.name if category else None)
 
 
 def _inside(box: Box, result: Result) -> Box:

@@ -2,11 +2,14 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import PHOTO_SUFFIXES
 from pomoscope.records import Result
+from pomoscope.storage.disk import LOCK_FILE, writing_to
 
 
 class _Entry:
@@ -24,14 +27,22 @@ class ResultFolder:
 
     run = _Entry("run.json")
     results = _Entry("results.jsonl")
+    inputs = _Entry("inputs.json")
+    uploads = _Entry("uploads.json")
     findings = _Entry("findings.csv")
+    photos = _Entry("photos.csv")
     report = _Entry("report.html")
     pictures = _Entry("pictures")
     corrections = _Entry("corrections.jsonl")
     corrections_lock = _Entry(".corrections.lock")
     # How many lines of corrections the outputs show; losing it only costs time.
     corrections_shown = _Entry(".corrections-shown")
+    removed = _Entry("removed.json")
     audit = _Entry("audit.json")
+    lock = _Entry(LOCK_FILE)
+    # Result folders of their own: another model's results while they are made, and while they are moved into place.
+    again = _Entry(".again")
+    again_whole = _Entry(".again-whole")
     reviewed = _Entry("reviewed.jsonl")  # only in the archive that the page offers
 
     def __init__(self, path: Path) -> None:
@@ -39,6 +50,14 @@ class ResultFolder:
 
     def holds_results(self) -> bool:
         return self.run.is_file() and self.results.is_file()
+
+    @contextmanager
+    def reviewing(self) -> Iterator[None]:
+        """Hold the lock on what people save, which they may do while `detect` runs."""
+        from filelock import FileLock
+
+        with writing_to(self.path), FileLock(self.corrections_lock):
+            yield
 
     def picture(self, result: Result) -> Path:
         """Where the picture of a photo, or of a video's best frame, is kept. Folders mirror the photos' own."""

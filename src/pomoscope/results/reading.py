@@ -1,16 +1,23 @@
 """Reading a folder of results. Surveys, reports and exports all read through `read_results`."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.records import RESULTS_VERSION, Result, Run
+from pomoscope.records import RESULTS_VERSION, Result, Run, Scale, Unassessed
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.pooling import Pool
+from pomoscope.results.removals import read_removals
 from pomoscope.storage.stored import UNDECODABLE, Record, read_record
+
+# How 0.2.0 marked what is now `unassessed`.
+EARLIER_NOTES: dict[str, Unassessed] = {
+    "The photo has no colour, so findings are unreliable.": "grey",
+    "The photo is very dark, so findings are unreliable.": "dark",
+}
 
 
 def read_run(folder: Path) -> Run:
@@ -20,12 +27,30 @@ def read_run(folder: Path) -> Run:
 
 
 def read_results(folder: str | Path) -> Iterator[Result]:
-    """What the model found, with every organ once: each photo and error, and of a video each track's best frame."""
+    """What the model found, with every organ once: each photo and error, and of a video each track's best frame.
+
+    Files that a person removed are left out.
+    """
     folder = Path(folder).expanduser()
-    scale = read_run(folder).scale
+    removed = read_removals(folder)
+    lines = read_lines(folder)
+    yield from pooled(
+        (line for line in lines if line not in removed) if removed.files else lines, read_run(folder).scale
+    )
+
+
+def read_removed(folder: Path) -> Iterator[Result]:
+    """The files that a person removed; of a video, its first frame."""
+    removed = read_removals(folder)
+    return (line for line in (read_lines(folder) if removed.files else ()) if line in removed and not line.frame)
+
+
+def pooled(lines: Iterable[Result], scale: Scale | None) -> Iterator[Result]:
     pools: dict[str, Pool[None]] = {}
-    for line in read_lines(folder):
+    for line in lines:
         if line.frame is None or line.status == "error":
+            for note in line.notes:
+                line.unassessed = EARLIER_NOTES.get(note, line.unassessed)
             yield line
             continue
         if line.source not in pools:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
 
+LOCK_FILE = ".lock"
 DISK_FULL = "the disk is full. Free some space and try again"
 
 
@@ -33,7 +34,7 @@ def owning(folder: Path, job: str, option: str = "--out") -> Iterator[None]:
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(folder / ".lock", thread_local=False).acquire(blocking=False)
+            lock = FileLock(folder / LOCK_FILE, thread_local=False).acquire(blocking=False)
         except Timeout as error:
             raise PomoscopeError(f"{folder}: another {job} is using it. Wait, or give another {option}.") from error
         with lock:
