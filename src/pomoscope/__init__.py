@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pomoscope.jobs.models import list_models as list_models
     from pomoscope.jobs.survey import survey as survey
     from pomoscope.jobs.train import train as train
+    from pomoscope.media.lighting import unassessable as unassessable
     from pomoscope.pipeline.footage import watch as watch
     from pomoscope.records import Finding as Finding
     from pomoscope.records import Result as Result
@@ -53,6 +54,7 @@ _NAMES = {
     "jobs.train": ["train"],
     "inference.analyser": ["Analyser"],
     "results.corrections": ["read_reviewed"],
+    "media.lighting": ["unassessable"],
     "pipeline.footage": ["watch"],
     "results.reading": ["read_results"],
     "records": ["Finding", "Result"],

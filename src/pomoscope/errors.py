@@ -5,7 +5,16 @@ from contextlib import contextmanager
 
 
 class PomoscopeError(Exception):
-    """Something the user can put right. The message names the input, the cause and the remedy."""
+    """Something the user can put right. The message names the input, the cause and the remedy.
+
+    With a `code`, the page can say it in its own language, from `values` and beside the `field` that it concerns.
+    """
+
+    def __init__(
+        self, *args: object, code: str | None = None, field: str | None = None, values: dict[str, object] | None = None
+    ) -> None:
+        super().__init__(*args)
+        self.code, self.field, self.values = code, field, values or {}
 
 
 @contextmanager

@@ -102,4 +102,4 @@ def test_twelve_bit_data_in_a_sixteen_bit_file_is_warned_of(tmp_path):
     dim = Image.fromarray(np.asarray(texture(0).convert("L")).astype(np.uint16) * 16)
     report = check_data(make(tmp_path, {"a.png": dim, "a.txt": LINE.replace("1", "0"), "classes.txt": "rust"}))
     assert report.ok
-    assert ["very dark" in warning.cause for warning in report.warnings] == [True]
+    assert ["too dark" in warning.cause for warning in report.warnings] == [True]

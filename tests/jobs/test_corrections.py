@@ -9,11 +9,13 @@ from typer.testing import CliRunner
 
 from pomoscope.cli.app import build_app
 from pomoscope.datasets.check import check_dataset
+from pomoscope.datasets.read import read_dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.corrections import export_corrections
 from pomoscope.jobs.detect import detect
 from pomoscope.results.corrections import save_correction
-from pomoscope.results.reading import read_results
+from pomoscope.results.edits import Edit, apply_edits
+from pomoscope.results.reading import read_results, read_run
 
 
 @pytest.fixture
@@ -39,7 +41,28 @@ def test_the_command_writes_a_dataset_that_train_accepts(reviewed, tmp_path):
     samples = sorted(dataset.samples, key=lambda sample: sample.path.name)
     assert [[label.category for label in sample.labels] for sample in samples] == [[3], []] + [[1]] * 6
     assert [sample.complete for sample in samples] == [True, False, False] + [True] * 5
-    assert samples[3].labels[0].lesions and samples[3].labels[0].area_pct == pytest.approx(6.25, abs=1.5)
+
+
+@pytest.mark.parametrize("format", ["yolo", "voc", "coco"])
+@pytest.mark.parametrize("recorded", [True, False], ids=["now", "0.2.0"])
+def test_labels_carry_peoples_grades_and_never_the_models_masks_or_areas(reviewed, tmp_path, format, recorded):
+    results = list(read_results(reviewed))
+    changes = {4: {"grade": "severe"}, 5: {"area_pct": 2}, 6: {"box": (0, 150, 30, 190), "area_pct": None}}
+    for n, change in changes.items():
+        (f,) = results[n].findings
+        edit = replace(Edit(box=f.box, organ="leaf", disease="rust", grade=f.grade, area_pct=f.area_pct), **change)
+        (finding,) = apply_edits(results[n], [edit], read_run(reviewed))
+        save_correction(reviewed, results[n], [finding if recorded else replace(finding, edited=())])
+    dataset = read_dataset(export_corrections(reviewed, out=tmp_path / "data", format=format).out)
+    labels = [sample.labels[0] for sample in sorted(dataset.samples, key=lambda sample: sample.path.name)[2:7]]
+    assert [(label.origin, label.grade, label.area_pct) for label in labels] == [
+        ("model", None, None),
+        ("confirmed", None, None),
+        ("corrected", "severe", None),
+        ("corrected", "light", 2),
+        ("drawn", "moderate", None),
+    ]
+    assert not any(label.outline or label.lesions for label in labels)
 
 
 def test_moved_photos_are_found_and_changed_ones_refused(reviewed, tmp_path):

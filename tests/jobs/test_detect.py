@@ -138,7 +138,7 @@ def test_equal_names_stay_apart(run, photos):
     for name in ("x.png", "x.png.jpg", "X.png"):
         write_photo(photos / "a" / name)
     run(photos / "a")
-    assert (grades(run.out)["IMG_1.JPG"], grades(run.out)["IMG_1 (2).JPG"]) == ("healthy", "light")
+    assert (grades(run.out)["IMG_1.JPG"], grades(run.out)["b/IMG_1.JPG"]) == ("healthy", "light")
     assert len({str(path).lower() for path in contents(run.out / "pictures")}) == len(grades(run.out))
 
 

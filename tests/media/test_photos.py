@@ -17,6 +17,7 @@ from support.models import BLUE, GREEN, RED, paint
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.folders import walk
+from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import photo_orientation, photo_size, read_photo
 from pomoscope.training.photo_cache import PhotoCache
 
@@ -78,8 +79,8 @@ def test_cmyk_and_palette_colours():
 def test_sixteen_bits_are_scaled_and_twelve_bit_data_is_called_dark():
     photo = read_photo(encoded(np.full((8, 8), 230 * 257, np.uint16), "PNG"))
     assert (photo.pixels == 230).all()
-    assert photo.notes == ["The photo has no colour, so findings are unreliable."]
-    assert "very dark" in read_photo(encoded(np.full((8, 8), 230 * 16, np.uint16), "PNG")).notes[-1]
+    assert unassessable(photo.pixels) == "grey"
+    assert unassessable(read_photo(encoded(np.full((8, 8), 230 * 16, np.uint16), "PNG")).pixels) == "dark"
 
 
 def test_erased_pixels_become_white():
@@ -98,6 +99,55 @@ def test_a_colour_profile_is_applied_and_a_broken_one_ignored():
     swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
     assert difference(read_photo(encoded(kind="PNG", icc_profile=swapped)).pixels, UPRIGHT[..., ::-1]) < 1
     assert difference(read_photo(encoded(kind="PNG", icc_profile=b"nonsense")).pixels, UPRIGHT) == 0
+
+
+def test_lab_colours():
+    lab = ImageCms.profileToProfile(
+        Image.fromarray(UPRIGHT), *map(ImageCms.createProfile, ("sRGB", "LAB")), outputMode="LAB"
+    )
+    assert difference(read_photo(encoded(lab, "TIFF")).pixels, UPRIGHT) < 5
+    # Bytes as the TIFF standard has them, without Pillow's own idea of Lab: L 0 to 255, then signed a and b.
+    data = encoded(Image.new("LAB", (1, 1)), "TIFF")[:-3] + struct.pack("Bbb", 138, 81, 70)
+    assert difference(read_photo(data).pixels, (255, 0, 0)) < 5
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_heif_has_the_colours_of_the_scene(transfer):
+    leaf = np.array([70, 130, 50])
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    light = to_bt2020 @ ((leaf / 255 + 0.055) / 1.055) ** 2.4
+    power = (light * 203 / 10_000) ** 0.1593017578
+    pq = ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+    signal = pq if transfer == 16 else np.sqrt(3 * 0.265 * light)
+    heif = pillow_heif.from_bytes("RGB;16", (64, 64), np.full((64, 64, 3), signal * 65535, np.uint16).tobytes())
+    heif.save(file := io.BytesIO(), color_primaries=9, transfer_characteristics=transfer, matrix_coefficients=9)
+    assert difference(read_photo(file.getvalue()).pixels, leaf) < 4
+
+
+def test_later_pages_of_a_tiff_are_not_dropped_but_its_smaller_copies_are():
+    page = Image.fromarray(UPRIGHT)
+    with pytest.raises(PomoscopeError, match="several pages"):
+        read_photo(encoded(page, "TIFF", save_all=True, append_images=[page.rotate(180)]))
+    pyramid = encoded(page, "TIFF", save_all=True, append_images=[page.reduce(2), page.reduce(4)])
+    assert difference(read_photo(pyramid).pixels, UPRIGHT) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"), [("a.NEF", {}), ("a.tif", {Base.NewSubfileType: 1}), ("a.jpg", {Base.DNGVersion: b"\1\4\0\0"})]
+)
+def test_the_thumbnail_of_a_raw_file_is_not_taken_for_the_photo(tmp_path, name, tags):
+    (tmp_path / name).write_bytes(data := encoded(kind="TIFF", tiffinfo=tags))
+    for source in (tmp_path / name, data):
+        with pytest.raises(PomoscopeError, match=f"{name}: a camera raw"):
+            read_photo(source, name=name)
+
+
+def test_grey_and_dark_are_told_from_one_small_leaf():
+    noise = np.random.default_rng(0).integers(0, 4, (600, 800, 3), np.uint8)
+    assert unassessable(noise + paint((800, 600), [((0, 0, 300, 300), (200, 200, 200))])) == "grey"
+    assert unassessable(noise + paint((800, 600), [((0, 0, 4, 4), RED)], (9, 20, 5))) == "dark"
+    for ground in ((0, 0, 0), (250, 250, 250)):
+        assert unassessable(paint((800, 600), [((0, 0, 30, 20), (60, 85, 55))], ground)) is None
 
 
 def test_a_motion_photo_is_read_and_left_as_it_was(tmp_path):

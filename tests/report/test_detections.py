@@ -61,3 +61,17 @@ def test_a_large_run_gives_a_small_page_with_the_worst_of_each_disease(tmp_path)
     assert (tally.findings, tally.failed, page.count("<figure>")) == (3001, 3000, 24)
     assert re.findall(r'href="pictures/(.*?)"', page)[:3] == ["2999/a.jpg", "rare.jpg", "2998/a.jpg"]
     assert len(page) < 300_000
+
+
+def test_doubt_estimates_and_each_diseases_own_grade_reach_the_table_and_report(tmp_path):
+    result = found("a.jpg", "unidentified", area=30)
+    own = {"first_grade": "light", "first_area_pct": 4, "second_grade": "severe", "second_area_pct": 26}
+    result.findings = [
+        msgspec.structs.replace(
+            result.findings[0], second_disease="scab", grade="severe", doubtful=True, area_estimated=True, **own
+        )
+    ]
+    _, page = write(tmp_path, [result])
+    header, row = csv.reader((tmp_path / "findings.csv").read_text("utf-8-sig").splitlines())
+    assert (header[17], row[18:]) == ("lon", ["True", "True", "light", "4.0", "severe", "26.0"])
+    assert "1 doubtful" in page and re.search(r"4\.0%<br>.*estimated", page) and "light 1" in page

@@ -1,35 +1,25 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from support.reviews import PHOTO, RUST
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.scales import grade_for, load_scale
-from pomoscope.records import Category, Finding, Result, Run
-from pomoscope.results.corrections import corrected, read_corrections, read_history, save_correction
-from pomoscope.results.edits import Edit, apply_edits
+from pomoscope.results.corrections import (
+    StaleCorrection,
+    corrected,
+    read_corrections,
+    read_history,
+    revision_of,
+    save_correction,
+)
 
 CORRECTIONS_FILE = "corrections.jsonl"
 SAMPLE = Path(__file__).parent / "samples/corrections-1.jsonl"
-BOX = (1, 2, 30, 40)
-RUST = Finding(
-    organ="leaf", disease="rust", confidence=0.7, box=BOX, grade="light", area_pct=3, lesions=[[5, 5]], category="rust"
-)
-PHOTO = Result(source="北区/a.jpg", fingerprint="f1", width=100, height=80, findings=[RUST])
-RUN = Run(
-    pomoscope_version="",
-    model="",
-    model_checksum="",
-    unit="organ",
-    categories=[Category(name, "leaf", name) for name in ("healthy", "rust", "scab")],
-    scale=load_scale(),
-    settings={},
-)
 
 
 def test_the_first_format_is_read(tmp_path):
@@ -101,36 +91,15 @@ def test_a_full_disk_is_reported_and_spares_earlier_lines(tmp_path, full_disk):
     assert list(read_history(tmp_path)) == [first, second]
 
 
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        ({}, ("rust", "light", 3, True, 0.7)),
-        ({"disease": "scab"}, ("scab", "light", 3, True, 1)),
-        ({"grade": "severe"}, ("rust", "severe", None, False, 1)),
-        ({"grade": None, "area_pct": 10}, ("rust", "moderate", 10, False, 1)),
-        ({"disease": "healthy"}, ("healthy", "healthy", 0, False, 1)),
-        ({"disease": "unknown"}, (None, None, None, False, 1)),
-    ],
-)
-def test_an_edit_keeps_only_what_still_holds(change, expected):
-    edit = replace(Edit(box=BOX, organ="leaf", disease="rust", grade="light", area_pct=3), **change)
-    (f,) = apply_edits(PHOTO, [edit], RUN)
-    assert (f.category, f.grade, f.area_pct, bool(f.lesions), f.confidence) == expected
-
-
-@given(
-    st.builds(
-        Edit,
-        box=st.just(BOX) | st.tuples(st.floats(max_value=50), st.just(0), st.floats(), st.just(900)),
-        disease=st.sampled_from(["healthy", "unknown", "rust", "new"]),
-        second_disease=st.sampled_from([None, "healthy", "rust"]),
-        grade=st.sampled_from([None, "healthy", "light", "severe"]),
-        area_pct=st.none() | st.floats(0, 100),
-    )
-)
-def test_any_edit_is_refused_or_consistent(edit):
-    with suppress(PomoscopeError):
-        (f,) = apply_edits(PHOTO, [edit], RUN)
-        assert 0 <= f.box[0] < f.box[2] <= 100 and 0 <= f.box[1] < f.box[3] <= 80
-        assert (f.grade == "healthy") == (f.disease == "healthy") and f.second_disease not in (f.disease, "healthy")
-        assert f.area_pct is None or f.grade == grade_for(RUN.scale, f.disease, f.area_pct)
+def test_a_save_from_an_older_tab_is_refused(tmp_path):
+    opened = revision_of(PHOTO, {})
+    save_correction(tmp_path, replace(PHOTO, source="other"), [])
+    graded = save_correction(tmp_path, PHOTO, [replace(RUST, area_pct=50)], confirmed=False, revision=opened)
+    for findings in ([RUST], None):
+        with pytest.raises(StaleCorrection):
+            save_correction(tmp_path, PHOTO, findings, revision=opened)
+    assert list(read_history(tmp_path))[-1] == graded
+    save_correction(tmp_path, PHOTO, None, revision=revision_of(PHOTO, {(PHOTO.source, None): graded}))
+    with pytest.raises(StaleCorrection):  # the folder was analysed again
+        save_correction(tmp_path, replace(PHOTO, findings=[]), [RUST], revision=opened)
+    assert not save_correction(tmp_path, PHOTO, [replace(RUST, doubtful=True)], revision=opened).findings[0].doubtful

@@ -34,6 +34,21 @@ def test_the_vote_the_median_area_and_the_best_frame():
     assert (result.frame, finding.disease, finding.area_pct, finding.grade) == (3, "rust", 7, "moderate")
 
 
+def test_doubt_estimates_and_the_shares_of_two_diseases_are_pooled_too():
+    def view(area, **more):
+        return [leaf(area=area, second_disease="scab", first_area_pct=area / 5, second_area_pct=area * 0.8, **more)]
+
+    (result,) = pooled(
+        [view(40, confidence=0.9, doubtful=True), view(10, area_estimated=True), view(5, area_estimated=True)]
+    )
+    (f,) = result.findings
+    assert (f.area_pct, f.first_area_pct, f.first_grade, f.second_area_pct) == (10, 2, "light", 8)
+    assert (f.doubtful, f.area_estimated) == (False, True)
+    (result,) = pooled([view(40, confidence=0.9), *[[leaf(doubtful=True)]] * 2])
+    (f,) = result.findings
+    assert (f.second_disease, f.first_grade, f.second_area_pct, f.doubtful) == (None, None, None, True)
+
+
 def test_views_cut_by_the_edge_count_for_less():
     (result,) = pooled([[leaf("healthy", 0, CUT)]] * 4 + [[leaf()]] * 2)
     assert (result.frame, result.findings[0].disease) == (4, "rust")

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.results.planning import plan_run
 from pomoscope.results.reading import read_lines, read_results, read_run
+from pomoscope.results.sources import Sources
 from pomoscope.results.store import Store
 
 SAMPLE = Path(__file__).parent / "samples" / "results-1"
@@ -52,5 +54,5 @@ def test_as_an_editor_saves_it_the_file_is_read_or_refused_but_never_taken_for_e
     assert list(read_results(str(folder))) == list(read_results(SAMPLE))
     path.write_bytes(data.replace(b"\n", b"\r"))
     with pytest.raises(PomoscopeError, match="line endings"), Store(folder, read_run(folder)) as store:
-        store.resume([])
+        store.begin(plan_run(store.folder, Sources()), str)
     assert path.read_bytes() == data.replace(b"\n", b"\r")

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.datasets.categories import describe, name_key
-from pomoscope.datasets.dataset import Dataset, Label, Sample, Split
+from pomoscope.datasets.dataset import Dataset, Label, Origin, Sample, Split
 from pomoscope.datasets.description import Meaning
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES
@@ -59,6 +59,10 @@ class Annotation(Struct, omit_defaults=True, kw_only=True):
     second_category_id: Id | None = None
     area_pct: float | None = None
     difficult: bool = False
+    grade: str | None = None
+    first_grade: str | None = None
+    second_grade: str | None = None
+    origin: Origin | None = None
 
 
 class Document(Struct, omit_defaults=True, kw_only=True):
@@ -242,6 +246,10 @@ def _label(item: Annotation, sample: Sample, categories: dict[Id, int]) -> Label
         lesions=as_rings(item.lesions, sample),
         area_pct=item.area_pct,
         difficult=item.difficult,
+        grade=item.grade,
+        first_grade=item.first_grade,
+        second_grade=item.second_grade,
+        origin=item.origin,
         area=item.area if item.area and item.area != _box_area(box) else None,
     )
 
@@ -307,4 +315,8 @@ def _annotation(sample: Sample, label: Label, number: int, image: int, crowd: in
         second_category_id=None if label.second_category is None else label.second_category + 1,
         area_pct=label.area_pct,
         difficult=label.difficult,
+        grade=label.grade,
+        first_grade=label.first_grade,
+        second_grade=label.second_grade,
+        origin=label.origin,
     )

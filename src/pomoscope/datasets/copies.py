@@ -16,8 +16,9 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import read_photo
-from pomoscope.records import Progress
+from pomoscope.records import UNASSESSED, Progress
 
 SIDE = 64  # of the thumbnails that are compared
 RINGS, ANGLES, HARMONICS = 8, 64, 12
@@ -121,7 +122,9 @@ def _signature(path: Path) -> tuple[int, np.ndarray, list[str]] | PomoscopeError
     # Fine detail tells photos apart; light from one side does not.
     spectra *= np.sqrt(np.arange(HARMONICS) + 0.25)
     spectra /= np.linalg.norm(spectra, axis=(1, 2), keepdims=True) + 1e-6
-    return hash(views[0].tobytes()), spectra, photo.notes
+    unassessed = unassessable(photo.pixels)
+    blind = [f"It cannot show disease, because {UNASSESSED[unassessed]}."] if unassessed else []
+    return hash(views[0].tobytes()), spectra, photo.notes + blind
 
 
 def likely_pairs(spectra: np.ndarray) -> Iterator[tuple[int, int, bool, float]]:

@@ -9,6 +9,8 @@ from pomoscope.records import Box, Category, Rings, Scale, Unit
 
 Format = Literal["yolo", "voc", "coco"]
 Split = Literal["train", "val", "test"]
+# A person drew the box, corrected a model's finding or confirmed it; or nobody has checked the model's.
+Origin = Literal["drawn", "corrected", "confirmed", "model"]
 
 
 class Label(Struct, kw_only=True):
@@ -24,6 +26,10 @@ class Label(Struct, kw_only=True):
     difficult: bool = False  # Pascal VOC's flag
     area: float | None = None  # COCO's own area in px², which decides the size band
     embedding: list[float] | None = None  # a larger encoder's features of the organ, for an examiner to learn
+    grade: str | None = None  # that a person gave, where the class carries none
+    first_grade: str | None = None  # with two diseases, each one's own
+    second_grade: str | None = None
+    origin: Origin | None = None  # None: whoever made the dataset
 
 
 class Sample(Struct, kw_only=True):

@@ -72,4 +72,8 @@ def read_details(reading: Reading) -> None:
             label.difficult |= kept.difficult
             if now.get(kept.category) == label.category:  # else the diagnosis was corrected
                 label.lesions, label.area_pct = kept.lesions, kept.area_pct
+                label.grade, label.first_grade, label.second_grade = kept.grade, kept.first_grade, kept.second_grade
+                label.origin = kept.origin
                 label.second_category = None if kept.second_category is None else now.get(kept.second_category)
+            elif kept.origin == "model":  # the outline is still the model's
+                label.origin = kept.origin

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pomoscope.datasets.dataset import Dataset, Format, Label, Sample
-from pomoscope.datasets.from_findings import to_label
+from pomoscope.datasets.from_findings import reviewed_label
 from pomoscope.datasets.split import split_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import UNKNOWN, Category, Finding, Result, Run
 from pomoscope.results.corrections import correction_of, read_corrections
-from pomoscope.results.edits import category_of
+from pomoscope.results.edits import category_of, with_edits_marked
 from pomoscope.results.originals import read_originals, unchanged_original
 from pomoscope.results.reading import read_results, read_run
 
@@ -80,7 +80,7 @@ def _reviewed(folders: list[Path]) -> list[tuple[Result, bool]]:
         found += [(line, result) for result in read_results(folder) if (line := correction_of(result, corrections))]
     last = {
         (result.fingerprint or result.source, result.frame): (
-            replace(result, findings=line.findings or []),
+            replace(result, findings=[with_edits_marked(finding, result) for finding in line.findings or ()]),
             line.confirmed,
         )
         for line, result in sorted(found, key=lambda pair: pair[0].saved_at)
@@ -117,15 +117,16 @@ class _Labeller:
             name=name,
             width=result.width or 0,
             height=result.height or 0,
-            labels=[self._label(finding) for finding in usable],
+            labels=[self._label(finding, confirmed) for finding in usable],
             group=None if result.frame is None else result.source,
             complete=confirmed and len(usable) == len(result.findings),
         )
 
-    def _label(self, finding: Finding) -> Label:
+    def _label(self, finding: Finding, confirmed: bool) -> Label:
         second = finding.second_disease and replace(finding, disease=finding.second_disease, category=None)
         category = self._index(finding)
-        return to_label(finding, category, self._index(second) if second and not self.scale else None, reviewed=True)
+        second_category = self._index(second) if second and not self.scale else None
+        return reviewed_label(finding, category, second_category, confirmed=confirmed)
 
     def _index(self, finding: Finding) -> int:
         if not (category := category_of(finding, self.categories)):

@@ -7,7 +7,7 @@ import shapely
 
 from pomoscope.datasets.coco import LESION
 from pomoscope.datasets.dataset import Dataset, Label
-from pomoscope.datasets.from_findings import to_label
+from pomoscope.datasets.from_findings import model_label
 from pomoscope.records import UNKNOWN, Category, Finding, Rings
 
 
@@ -21,7 +21,7 @@ def draft_label(finding: Finding, categories: list[Category]) -> Label:
         categories.append(Category(name, finding.organ, None if finding.organ else UNKNOWN))
     second = (finding.organ, finding.second_disease) if finding.second_disease else None
     second_category = next((i for i, own in enumerate(categories) if (own.organ, own.disease) == second), None)
-    return to_label(finding, [own.name for own in categories].index(name), second_category, reviewed=False)
+    return model_label(finding, [own.name for own in categories].index(name), second_category)
 
 
 def expose_lesions(dataset: Dataset) -> None:

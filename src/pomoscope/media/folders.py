@@ -28,7 +28,7 @@ def walk(
         seen.add(real)
         try:
             with os.scandir(current) as listing:
-                entries = sorted((entry.name, entry.is_dir()) for entry in listing if not entry.name.startswith("."))
+                entries = sorted((entry.name, _is_folder(entry)) for entry in listing if not entry.name.startswith("."))
         except OSError:
             yield current
             continue
@@ -36,3 +36,10 @@ def walk(
         yield from (path for path in files if suffixes is None or path.suffix.lower() in suffixes)
         inner = (current / name for name, is_folder in reversed(entries) if is_folder and name not in SYSTEM_FOLDERS)
         waiting += (path for path in inner if not (skip and skip(path)))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads back to itself; as a file, it fails alone
+        return False

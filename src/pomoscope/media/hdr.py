@@ -1,4 +1,4 @@
-"""HDR video, which phones record by default, in the sRGB colours that models know. Formulas: ITU-R BT.2100."""
+"""HDR video and photos, as phones record them, in the sRGB colours that models know. Formulas: ITU-R BT.2100."""
 
 from functools import cache
 from typing import Literal
@@ -12,11 +12,12 @@ WHITE_NITS = 203  # of white paper in HDR (BT.2408)
 WHITE = 4096  # the same, in our 16-bit linear light
 KNEE = 0.75  # light above this share of white is compressed rather than clipped
 BT2020_TO_SRGB = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+P3_TO_SRGB = np.array([[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]])
 
 
-def to_srgb(pixels: np.ndarray, transfer: Transfer) -> np.ndarray:
-    """From BT.2020 RGB in uint8."""
-    return _encoding().take(cv2.transform(cv2.LUT(pixels, _light(transfer)), BT2020_TO_SRGB))
+def to_srgb(pixels: np.ndarray, transfer: Transfer, primaries: np.ndarray = BT2020_TO_SRGB) -> np.ndarray:
+    """From RGB in uint8."""
+    return _encoding().take(cv2.transform(cv2.LUT(pixels, _light(transfer)), primaries))
 
 
 @cache

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +18,8 @@ from PIL import Image, ImageFile
 from PIL.ExifTags import GPS, IFD, Base
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.colours import in_srgb
+from pomoscope.media.tiff import check_one_picture, raw_error
 
 PHOTO_SUFFIXES = frozenset(
     f".{ending}"
@@ -91,10 +93,8 @@ def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | 
         image.decodermaxblock = 1 << 22
         with _one_at_a_time if image.width * image.height > HUGE_PIXELS else nullcontext():
             image.load()
-            rgb = _in_srgb(image, longest, notes)
+            rgb = in_srgb(image, longest, notes)
             pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
-    if pixels[::4, ::4].max() < 32:
-        notes.append("The photo is very dark, so findings are unreliable.")
     return Photo(
         pixels=pixels,
         width=width,
@@ -142,6 +142,8 @@ def open_file(path: Path, name: str | None = None) -> Iterator[io.BufferedReader
 @contextmanager
 def _opened(source: Path | bytes, name: str | None) -> Iterator[ImageFile.ImageFile]:
     name = name or ("The photo" if isinstance(source, bytes) else str(source))
+    if Path(name if isinstance(source, bytes) else source).suffix.lower() in RAW_SUFFIXES:
+        raise raw_error(name)
     with io.BytesIO(source) if isinstance(source, bytes) else open_file(source, name) as file:
         size = file.seek(0, io.SEEK_END)
         if size == 0:
@@ -154,6 +156,8 @@ def _opened(source: Path | bytes, name: str | None) -> Iterator[ImageFile.ImageF
                 raise Image.DecompressionBombError(
                     f"{image.width} × {image.height} is past the limit of {MAX_PIXELS // 10**6} million pixels"
                 )
+            if image.format == "TIFF":
+                check_one_picture(image, name)
             yield image
         except (Image.DecompressionBombError, MemoryError) as error:
             cause = str(error) or "out of memory"
@@ -219,37 +223,3 @@ def _position(exif: Image.Exif) -> tuple[float, float] | tuple[None, None]:
 
 def _degrees(parts: Any) -> float:
     return math.fsum(float(part) / 60**place for place, part in enumerate(parts))
-
-
-def _in_srgb(image: Image.Image, longest: int | None, notes: list[str]) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if Image.getmodebase(image.mode) == "L" and image.mode != "P":
-        notes.append("The photo has no colour, so findings are unreliable.")
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        rgba = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(rgba, mask=rgba)
-        if rgba.getchannel("A").getextrema() != (255, 255):
-            notes.append("Transparent parts were filled with white.")
-    elif image.mode not in ("RGB", "CMYK"):
-        image = image.convert("RGB")
-    if longest and (factor := max(image.size) // longest) > 1:
-        image = image.reduce(factor)
-    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
-        return transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-@lru_cache(maxsize=8)
-def _srgb_transform(profile: bytes, mode: str) -> Any:
-    """None when the colours are sRGB already or the profile is of no use. Phones write Display P3."""
-    from PIL import ImageCms
-
-    with suppress(ImageCms.PyCMSError, OSError, ValueError):
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not (source.profile.profile_description or "").startswith("sRGB"):
-            flags = ImageCms.Flags.NOCACHE  # its one-pixel cache is not meant for several threads
-            return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=flags)
-    return None

@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
+from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import Photo, open_file
-from pomoscope.records import Finding, Result
+from pomoscope.records import UNASSESSED, Finding, Result
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 
 Job = TypeVar("Job")
@@ -61,6 +62,8 @@ def analyse_photo(analyser: Analyser, item: Input) -> tuple[Result, Photo | None
 
 
 def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
+    """What a model says of a picture that cannot show disease is not kept."""
+    unassessed = unassessable(photo.pixels)
     return Result(
         source=source,
         width=photo.width,
@@ -68,6 +71,7 @@ def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
         taken_at=photo.taken_at,
         lat=photo.lat,
         lon=photo.lon,
-        notes=photo.notes,
-        findings=findings,
+        notes=[*photo.notes, f"Not assessed, because {UNASSESSED[unassessed]}."] if unassessed else photo.notes,
+        findings=[] if unassessed else findings,
+        unassessed=unassessed,
     )

@@ -1,36 +1,43 @@
 """Annotated pictures and videos. They are made from pixels alone, so they carry no position or other metadata."""
 
-import shutil
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from pomoscope.errors import PomoscopeError
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import ring_points
+from pomoscope.media.photos import Photo
 from pomoscope.media.resizing import fit
-from pomoscope.records import HEALTHY, Finding, Result
-from pomoscope.report.palette import LESION, disease_colour, ink_on, rgb
+from pomoscope.records import Result
+from pomoscope.report.labels import write_labels
+from pomoscope.report.palette import LESION, disease_colour, rgb
 from pomoscope.results.folder import ResultFolder
 
 SMALLEST, LARGEST = 640, 2048  # long sides
-FONT = cv2.FONT_HERSHEY_SIMPLEX
+CROWD, ROOMY_BOX = 10, 200  # findings; and the width in pixels that each of so many should have
 
 
-def remove_pictures(folder: Path, results: Iterable[Result]) -> None:
-    for result in results:
-        if result.frame is None:
-            with suppress(FileNotFoundError, NotADirectoryError):
-                ResultFolder(folder).picture(result).unlink()
-        else:
-            shutil.rmtree(ResultFolder(folder).video(result.source).parent, ignore_errors=True)
+def side_for(result: Result) -> int:
+    """The long side of a picture on which the boxes of a crowded photo have room for their labels."""
+    if len(result.findings) < CROWD or not (result.width and result.height):
+        return SMALLEST
+    usual = float(np.median([finding.box[2] - finding.box[0] for finding in result.findings]))
+    return min(max(round(ROOMY_BOX * max(result.width, result.height) / max(usual, 1)), SMALLEST), LARGEST)
 
 
 def picture(pixels: np.ndarray, result: Result) -> bytes:
     """The annotated picture as a JPEG."""
-    return to_jpeg(annotate(pixels, result), 85)
+    return to_jpeg(annotate(pixels, result, side_for(result)), 85)
+
+
+def picture_of(photo: Photo, result: Result) -> bytes:
+    """As `picture`, from as many of the original's pixels as it needs."""
+    with suppress(PomoscopeError):
+        photo = photo.sharper(side_for(result))
+    return picture(photo.pixels, result)
 
 
 def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
@@ -45,35 +52,26 @@ def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
         scratch.unlink(missing_ok=True)
 
 
-def annotate(pixels: np.ndarray, result: Result) -> np.ndarray:
+def annotate(pixels: np.ndarray, result: Result, smallest: int = SMALLEST) -> np.ndarray:
     """A copy of the RGB `pixels`, which show the whole photo at any size, with boxes, masks and labels."""
-    longest = min(max(*pixels.shape[:2], SMALLEST), LARGEST)
+    longest = min(max(*pixels.shape[:2], smallest), LARGEST)
     canvas = pixels.copy() if longest == max(pixels.shape[:2]) else fit(pixels, longest)
     height, width = canvas.shape[:2]
     scale_xy = width / (result.width or width), height / (result.height or height)
-    line = max(2, round(longest / 450))
+    line = 2 if len(result.findings) >= CROWD else max(2, round(longest / 450))
     boxes = [np.rint(np.multiply(finding.box, scale_xy * 2)).astype(int).tolist() for finding in result.findings]
     for finding, (x0, y0, x1, y1) in zip(result.findings, boxes, strict=True):
-        cv2.rectangle(canvas, (x0, y0), (x1, y1), rgb(disease_colour(finding.disease)), line)
+        colour = rgb(disease_colour(finding.disease))
+        if finding.doubtful:
+            _dashed_box(canvas, [x0, y0, x1, y1], colour, line)
+        else:
+            cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, line)
         if outline := ring_points(finding.outline or [], scale_xy):
             cv2.polylines(canvas, outline, True, (255, 255, 255), line // 2, cv2.LINE_AA)
         if lesions := ring_points(finding.lesions or [], scale_xy):
             _tint(canvas, lesions)
-    taken: list[tuple[int, int, int, int]] = []
-    for finding, box in zip(result.findings, boxes, strict=True):
-        _write_label(canvas, finding, box, taken)
+    write_labels(canvas, result.findings, boxes)
     return canvas
-
-
-def label(finding: Finding) -> str:
-    parts = [" + ".join(name for name in (finding.disease, finding.second_disease) if name).replace("_", " ")]
-    if finding.organ not in ("leaf", None):
-        parts[0] += f" ({finding.organ})"
-    if finding.grade not in (HEALTHY, None):
-        parts.append(str(finding.grade))
-    if finding.area_pct:
-        parts.append(f"{finding.area_pct:.{1 if finding.area_pct >= 0.1 else 2}f}%")
-    return ("" if finding.track is None else f"#{finding.track} ") + ", ".join(parts)
 
 
 def _tint(canvas: np.ndarray, rings: list[np.ndarray]) -> None:
@@ -85,21 +83,9 @@ def _tint(canvas: np.ndarray, rings: list[np.ndarray]) -> None:
     cv2.polylines(canvas, rings, True, rgb(LESION), 1, cv2.LINE_AA)
 
 
-def _write_label(canvas: np.ndarray, finding: Finding, box: list[int], taken: list[tuple[int, int, int, int]]) -> None:
-    """Above the box or else inside it. In a crowd a label is left out rather than hide another."""
-    text, size = label(finding), max(0.45, max(canvas.shape) / 1700)
-    (width, height), _ = cv2.getTextSize(text, FONT, size, 1)
-    pad = max(3, height // 3)
-    width, tall = width + 2 * pad, height + 2 * pad
-    left = max(0, min(box[0] - 1, canvas.shape[1] - width))
-    for top in (box[1] - tall, box[1], box[3] - tall):
-        spot = left, top, left + width, top + tall
-        if top >= 0 and not any(
-            spot[0] < x1 and x0 < spot[2] and top < y1 and y0 < spot[3] for x0, y0, x1, y1 in taken
-        ):
-            colour = disease_colour(finding.disease)
-            cv2.rectangle(canvas, spot[:2], spot[2:], rgb(colour), cv2.FILLED)
-            baseline = left + pad, top + tall - round(1.4 * pad)
-            cv2.putText(canvas, text, baseline, FONT, size, rgb(ink_on(colour)), 1, cv2.LINE_AA)
-            taken.append(spot)
-            return
+def _dashed_box(canvas: np.ndarray, box: list[int], colour: tuple[int, int, int], line: int) -> None:
+    x0, y0, x1, y1 = box
+    dash = 3 * line
+    across = [[(x, y), (min(x + dash, x1), y)] for y in (y0, y1) for x in range(x0, x1 + 1, 2 * dash + line)]
+    down = [[(x, y), (x, min(y + dash, y1))] for x in (x0, x1) for y in range(y0, y1 + 1, 2 * dash + line)]
+    cv2.polylines(canvas, list(np.array(across + down, np.int32)), False, colour, line)

@@ -11,42 +11,49 @@ from msgspec.structs import replace
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Finding, Result
 from pomoscope.report.detections import write_outputs
-from pomoscope.report.pictures import annotate, picture, save_picture
-from pomoscope.results.corrections import corrected, read_corrections, read_history
+from pomoscope.report.folder_counts import FolderCounts
+from pomoscope.report.pictures import annotate, picture_of, save_picture
+from pomoscope.results.corrections import corrected, key_of, read_corrections, read_history
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.originals import read_originals, unchanged_original
-from pomoscope.results.reading import read_lines, read_results
+from pomoscope.results.reading import pooled, read_lines, read_run
+from pomoscope.results.sources import stamp_of
 
 DECODED_LONGEST = 1000  # px; as `detect` decodes for the default model, so a redrawn picture keeps its size
 
 
-def update_outputs(folder: Path, photos: Path | None = None) -> None:
-    """Redo what corrections have changed since the last call. `photos` is as for `find_original`."""
-    shown = 0
+def update_outputs(folder: Path, photos: Path | None = None) -> FolderCounts | None:
+    """Redo what people have changed since the last call; None if nothing. `photos` is as for `find_original`."""
+    files = ResultFolder(folder)
+    shown, removals_shown = 0, ""
     with suppress(FileNotFoundError, ValueError):
-        shown = max(0, int(ResultFolder(folder).corrections_shown.read_bytes()))
+        count, _, removals_shown = files.corrections_shown.read_text().partition(" ")
+        shown = max(0, int(count))
     news = [(line.source, line.frame) for line in islice(read_history(folder), shown, None)]
-    if not news:
-        return
-    corrections, keys, sources = read_corrections(folder), set(news), {source for source, _ in news}
+    removals = stamp_of(files.removed) or ""
+    if not news and removals == removals_shown and files.photos.exists():
+        return None
+    corrections, keys, identities = read_corrections(folder), set(news), {identity for identity, _ in news}
     stale: dict[str, list[Result]] = defaultdict(list)
     pairs: dict[str, list[tuple[Result, Result]]] = defaultdict(list)
-    for result in read_results(folder):
-        if result.source in sources and result.status == "ok":
+    for result in pooled(read_lines(folder), read_run(folder).scale) if news else ():
+        if result.identity in identities and result.status == "ok":
             reviewed = corrected(result, corrections) or result
             pairs[result.source].append((result, reviewed))
-            if (result.source, result.frame) in keys and ResultFolder(folder).picture(result).exists():
+            if key_of(result) in keys and files.picture(result).exists():
                 stale[result.source].append(reviewed)
     for source, results in stale.items():
         try:
             for result, photo in read_originals(results, photos, DECODED_LONGEST):
-                save_picture(folder, result, picture(photo.pixels, result))
-            if ResultFolder(folder).video(source).exists():
+                save_picture(folder, result, picture_of(photo, result))
+            if files.video(source).exists():
                 _redraw_video(folder, pairs[source], photos)
         except PomoscopeError as error:  # the picture may be all that is left of the photo, so it stays
             logging.getLogger(__name__).warning("%s Its picture does not show the corrections.", error)
-    write_outputs(folder)
-    ResultFolder(folder).corrections_shown.write_text(str(shown + len(news)))
+    tally = write_outputs(folder)
+    if news or removals:
+        files.corrections_shown.write_text(f"{shown + len(news)} {removals}")
+    return tally
 
 
 def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path | None) -> None:

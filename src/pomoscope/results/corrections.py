@@ -109,7 +109,9 @@ def save_correction(
     correction = new_correction(result, findings, confirmed)
     with ResultFolder(folder).reviewing():
         if revision is not None and revision != revision_of(result, _corrections_at(folder, key_of(result))):
-            raise StaleCorrection(f"{result.source}: was changed elsewhere after you opened it. Look at it again.")
+            raise StaleCorrection(
+                f"{result.source}: was changed elsewhere after you opened it. Look at it again.", code="stale"
+            )
         append_corrections(folder, [correction])
     return correction
 

@@ -16,7 +16,6 @@ Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
 SAME_ORGAN_IOU = 0.5  # two boxes that overlap less are around different leaves
-ALSO_ON_FRUIT = frozenset({"scab", "rust", "powdery_mildew", "alternaria", "marssonina"})
 
 
 class Edit(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -61,9 +60,9 @@ def fits(disease: str, organ: str | None, run: Run) -> bool:
     """Whether the disease can be on that organ. One that neither the table nor the model places fits any."""
     organs = {category.organ for category in run.categories if category.disease == disease} - {None}
     if disease in DISEASES:
-        if not DISEASES[disease].organ:
+        if not DISEASES[disease].organs:
             return True
-        organs |= {DISEASES[disease].organ, "fruit"} if disease in ALSO_ON_FRUIT else {DISEASES[disease].organ}
+        organs.update(DISEASES[disease].organs)
     return organ is None or not organs or organ in organs
 
 
@@ -77,6 +76,20 @@ def category_of(finding: Finding, categories: Sequence[Category]) -> Category | 
         and category.grade in (finding.grade, None)
     )
     return max(fitting, key=lambda category: category.name == finding.category, default=None)
+
+
+def with_edits_marked(finding: Finding, result: Result) -> Finding:
+    """0.2.0 did not record what a person set. It gave their findings a confidence of 1, and the model's are at hand."""
+    if finding.edited or finding.confidence < 1:
+        return finding
+    if own := next((found for found in result.findings if found.box == finding.box), None):
+        return replace(finding, edited=_aspects(own, finding))
+    # The person drew it, or it is from a model that has been replaced. Only a model gives outlines and masks.
+    drawn = Finding(
+        organ=None, disease=UNKNOWN, confidence=1, box=finding.box, edited=() if finding.outline else ("box",)
+    )
+    drawn = replace(drawn, grade=finding.grade, area_pct=finding.area_pct) if finding.lesions else drawn
+    return replace(finding, edited=_aspects(drawn, finding))
 
 
 def same_organ(first: Box, second: Box) -> bool:
@@ -123,13 +136,18 @@ def _revised(found: Finding, edit: Edit, run: Run) -> Finding:
     for disease in filter(None, (edit.disease, edit.second_disease)):
         if not fits(disease, edit.organ, run):
             title = DISEASES[disease].title["en"] if disease in DISEASES else disease
-            raise PomoscopeError(f"{title} does not occur on a {edit.organ}. Change the organ or the disease.")
+            raise PomoscopeError(
+                f"{title} does not occur on a {edit.organ}. Change the organ or the disease.",
+                code="wrong_organ",
+                field="disease",
+                values={"disease": disease, "organ": edit.organ},
+            )
     before, asked = Severities.of(found), _asked(edit, found)
     finding = replace(found, box=edit.box, organ=edit.organ, disease=edit.disease, second_disease=edit.second_disease)
     if edit.box != found.box and not same_organ(edit.box, found.box):
         finding.outline = finding.lesions = finding.lesion_count = None
-        if asked.whole == before.whole and "area" not in found.edited:  # it was measured on another leaf
-            asked = Severities(*(Severity(part.grade) for part in asked))
+        if asked == before and "grade" not in found.edited:  # it was measured on another leaf
+            asked = Severities(Severity())
     after = revised_severities(before, asked, finding, run.scale)
     finding = after.put_on(finding)
     if finding.area_pct != found.area_pct or not diseased:  # the mask is what the person disagreed with
@@ -137,20 +155,36 @@ def _revised(found: Finding, edit: Edit, run: Run) -> Finding:
         finding.area_estimated = bool(finding.area_pct)
     if finding == found:
         return found
+    edited = _aspects(found, finding)
+    category = None if edit.disease == UNKNOWN else category_of(finding, run.categories)
+    return replace(finding, confidence=1.0, doubtful=False, edited=edited, category=category.name if category else None)
+
+
+def _aspects(found: Finding, finding: Finding) -> tuple[Aspect, ...]:
+    """What a person has set in `finding`, now or before."""
+    diseased = finding.disease not in (HEALTHY, UNKNOWN)
+    pairs = list(zip(Severities.of(found), Severities.of(finding), strict=True))
+    # A total is a person's only if none of it is left from the model's.
+    from_model = "area" not in found.edited and any(
+        new.area_pct is not None and new.area_pct in (found.first_area_pct, found.second_area_pct)
+        for _, new in pairs[1:]
+    )
     changed: dict[Aspect, bool] = {
         "box": finding.box != found.box,
         "disease": _names(finding) != _names(found),
-        "grade": diseased and any(new.grade not in (old.grade, None) for old, new in zip(before, after, strict=True)),
-        "area": diseased and finding.area_pct not in (found.area_pct, None),
+        "grade": diseased and any(new not in (old, Severity()) for old, new in pairs),
+        "area": diseased and finding.area_pct not in (found.area_pct, None) and not from_model,
     }
-    edited = tuple(aspect for aspect, is_new in changed.items() if is_new or aspect in found.edited)
-    category = None if edit.disease == UNKNOWN else category_of(finding, run.categories)
-    return replace(finding, confidence=1.0, doubtful=False, edited=edited, category=category.name if category else None)
+    return tuple(aspect for aspect, is_new in changed.items() if is_new or aspect in found.edited)
 
 
 def _inside(box: Box, result: Result) -> Box:
     sides = (result.width or 0, result.height or 0) * 2
     x0, y0, x1, y1 = (round(float(min(max(value, 0), side)), 1) for value, side in zip(box, sides, strict=True))
     if not (x0 < x1 and y0 < y1):
-        raise PomoscopeError(f"{result.source}: the box {list(box)} covers none of the photo. Give x0, y0, x1, y1.")
+        raise PomoscopeError(
+            f"{result.source}: the box {list(box)} covers none of the photo. Give x0, y0, x1, y1.",
+            code="empty_box",
+            field="box",
+        )
     return x0, y0, x1, y1

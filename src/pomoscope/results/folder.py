@@ -33,6 +33,7 @@ class ResultFolder:
     photos = _Entry("photos.csv")
     report = _Entry("report.html")
     pictures = _Entry("pictures")
+    pictures_moving = _Entry(".pictures-moving")
     corrections = _Entry("corrections.jsonl")
     corrections_lock = _Entry(".corrections.lock")
     # How many lines of corrections the outputs show; losing it only costs time.
@@ -50,6 +51,9 @@ class ResultFolder:
 
     def holds_results(self) -> bool:
         return self.run.is_file() and self.results.is_file()
+
+    def holds_reviews(self) -> bool:
+        return any(path.exists() for path in (self.corrections, self.audit, self.removed))
 
     @contextmanager
     def reviewing(self) -> Iterator[None]:
@@ -71,6 +75,10 @@ class ResultFolder:
     def video(self, source: str) -> Path:
         """The annotated video, which lies beside the pictures of its best frames."""
         return self._among_pictures(source) / "annotated.mp4"
+
+    def pictures_of(self, source: str, is_video: bool) -> Path:
+        """The picture of a photo, or the folder with all those of a video."""
+        return self._among_pictures(source) if is_video else self.picture(Result(source=source))
 
     def _among_pictures(self, source: str) -> Path:
         """Whatever a stored name says, the path stays in the pictures folder and is one that Windows allows."""

@@ -21,7 +21,9 @@ def find_original(result: Result, photos: Path | None = None) -> Path:
 def unchanged_original(result: Result, photos: Path | None = None) -> Path:
     path = find_original(result, photos)
     if fingerprint_of(path) != result.fingerprint:
-        raise PomoscopeError(f"{result.source}: has changed since it was analysed. Run detect again.")
+        raise PomoscopeError(
+            f"{result.source}: has changed since it was analysed. Put the photo back, or run detect again."
+        )
     return path
 
 

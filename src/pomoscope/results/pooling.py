@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 from pomoscope.inference.scales import grade_for
 from pomoscope.records import UNKNOWN, Finding, Result, Scale
+from pomoscope.results.severities import Severities, Severity
 from pomoscope.tracking.visibility import is_lost, touches_edge
 
 Extra = TypeVar("Extra")
@@ -28,6 +30,9 @@ class _Evidence(Generic[Extra]):
         self.areas: dict[float, float] = defaultdict(float)
         self.seconds: dict[str | None, float] = defaultdict(float)
         self.grades: dict[tuple[str | None, str | None], float] = defaultdict(float)
+        self.doubtful = self.estimated = 0.0
+        # For each second disease: the weight of the frames that share the area out, and their weighted shares.
+        self.shares: dict[str | None, np.ndarray] = defaultdict(lambda: np.zeros(3))
         self.best_weight = -1.0
         self.best: tuple[Result, Finding, Extra]
 
@@ -44,6 +49,11 @@ class _Evidence(Generic[Extra]):
         self.grades[finding.grade, finding.category] += weight
         if finding.area_pct is not None:
             self.areas[finding.area_pct] += weight
+            self.estimated += weight * finding.area_estimated
+        self.doubtful += weight * finding.doubtful
+        if finding.area_pct and finding.first_area_pct is not None and finding.second_area_pct is not None:
+            parts = np.array([finding.area_pct, finding.first_area_pct, finding.second_area_pct])
+            self.shares[finding.second_disease] += weight * parts / finding.area_pct
         if weight > self.best_weight:
             self.best_weight, self.best = weight, (frame, finding, extra)
 
@@ -58,9 +68,20 @@ class _Evidence(Generic[Extra]):
         if scale and scale.kind == "area":
             grade = grade_for(scale, best.disease, area)
         second = max(self.seconds, key=self.seconds.__getitem__)
-        confidence = round(self.confidence / self.weight, 4)
+        parts = []
+        if scale and area is not None and second in self.shares:
+            weight, *shares = self.shares[second].tolist()
+            areas = (round(area * share / weight, 2) for share in shares)
+            parts = [Severity(grade_for(scale, best.disease, part), part) for part in areas]
+        estimated = 2 * self.estimated > sum(self.areas.values())
         return replace(
-            best, confidence=confidence, grade=grade, category=category, area_pct=area, second_disease=second
+            Severities(Severity(grade, area), *parts).put_on(best),
+            confidence=round(self.confidence / self.weight, 4),
+            category=category,
+            second_disease=second,
+            doubtful=2 * self.doubtful > self.weight,
+            area_estimated=estimated,
+            lesions=None if estimated else best.lesions,
         )
 
 
@@ -98,7 +119,8 @@ class Pool(Generic[Extra]):
     def add(self, frame: Result, extra: Extra) -> Iterator[tuple[Result, Extra]]:
         if self._count:
             self._gaps_ms[min(round(((frame.time_s or 0) - self._now_s) * 1000), 1000)] += 1
-        else:
+        # A source is unassessed only if all its frames are.
+        if not self._count or (self._first and self._first[0].unassessed and not frame.unassessed):
             self._first = replace(frame, findings=[]), extra
         self._count += 1
         self._now_s = frame.time_s or 0

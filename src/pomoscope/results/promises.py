@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.records import Run
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_json_lines
 from pomoscope.storage.files import write_json
@@ -18,25 +19,25 @@ from pomoscope.storage.stored import read_record
 INPUTS_VERSION = 1
 
 
-class Promised(Struct, array_like=True):
+class LeftOut(Struct):
     path: str
-    size: int | None
+    reason: str
 
 
 class Promise(Struct):
-    """The files that one command has yet to analyse, by their names in the results."""
+    """The files that one command has yet to analyse: their names in the results, and their paths."""
 
     command: str
-    files: dict[str, Promised]
+    files: dict[str, str]
 
 
 class Inputs(Struct, kw_only=True):
     """inputs.json, which only `detect` writes."""
 
     format_version: int = INPUTS_VERSION
-    made_for: str | None = None  # a hash of the sources, in a folder that `detect` chose itself
+    first_run: Run | None = None  # of a folder that was analysed again; a default folder is named after it
     promises: list[Promise] = []
-    left_out: dict[str, str] = {}  # each name, and why
+    left_out: dict[str, LeftOut] = {}
 
 
 class Uploads(Struct, kw_only=True):
@@ -108,7 +109,7 @@ def read_inputs(folder: Path) -> Inputs:
 
 def left_out(folder: Path) -> dict[str, str]:
     """The names of the files that were given but not analysed, and why."""
-    return _read_uploads(folder).refused | read_inputs(folder).left_out
+    return _read_uploads(folder).refused | {name: file.reason for name, file in read_inputs(folder).left_out.items()}
 
 
 def await_files(folder: Path, names: Iterable[str]) -> None:

@@ -72,11 +72,20 @@ def _settled(before: Severity, asked: Severity, disease: str, scale: Scale | Non
     grades = [grade.name for grade in scale.grades[1:]] if scale else []
     if asked.grade is not None and asked.grade not in grades:
         remedy = f"Choose from: {', '.join(grades)}." if grades else "This model has no grades, so leave it out."
-        raise PomoscopeError(f"{asked.grade!r} is not a grade of a diseased finding. {remedy}")
+        raise PomoscopeError(
+            f"{asked.grade!r} is not a grade of a diseased finding. {remedy}",
+            code="no_such_grade",
+            field="grade",
+            values={"grade": asked.grade},
+        )
     if not scale or scale.kind != "area" or asked.area_pct is None:
         return Severity(asked.grade)
     if asked.area_pct == 0 and before.area_pct != 0:
-        raise PomoscopeError("An area of 0 means that there is no disease. Choose healthy, or give an area above 0.")
+        raise PomoscopeError(
+            "An area of 0 means that there is no disease. Choose healthy, or give an area above 0.",
+            code="zero_area",
+            field="area_pct",
+        )
     measured = grade_for(scale, disease, asked.area_pct)
     # If the person's grade wins, the area is no longer known.
     return (

@@ -1,51 +1,51 @@
 """Writing a folder of results: one run at a time, one model, each photo once, and whole lines only."""
 
 import os
+import shutil
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result, Run
 from pomoscope.results.folder import ResultFolder
+from pomoscope.results.naming import Namer
+from pomoscope.results.planning import RunPlan
+from pomoscope.results.promises import Promise, open_promises, read_inputs
 from pomoscope.results.reading import read_lines, read_run
-from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
+from pomoscope.results.recognising import Known
+from pomoscope.results.sources import printable
 from pomoscope.storage.disk import owning
 from pomoscope.storage.files import replacing, write_json
 
 SYNC_EVERY_S = 2.0  # bounds what a power cut can take; a killed process loses nothing
 
+# The command that analyses these sources into the folder; without any, the run's own.
+Command = Callable[[Sequence[str]], str]
 
-class _Known(Struct):
-    """What the folder holds about one source."""
 
-    name: str
-    path: str | None
-    fingerprint: str | None = None
-    stamp: str | None = None  # set once the source is finished
-    frames: int = 0
-    failed: bool = False
+class OtherRun(PomoscopeError):
+    """The folder holds results of another model, or of other settings."""
 
 
 class Store:
-    """An open folder of results; use it in a `with`."""
+    """An open folder of results; use it in a `with`. `remedy` is for one that holds another run."""
 
-    def __init__(self, folder: Path, run: Run) -> None:
+    def __init__(self, folder: Path, run: Run, remedy: str = "Give another --out.") -> None:
         self.folder = folder
-        self._path = ResultFolder(folder).results
-        self._names: set[str] = set()
+        self._files = ResultFolder(folder)
+        self._namer = Namer()
+        self._known_as: dict[str, str | None] = {}
         self._synced = time.monotonic()
-        _check(folder, run)  # before the lock, so that a refused folder is left as it was
+        _check(folder, run, remedy)  # before the lock, so that a refused folder is left as it was
         with ExitStack() as opened:
             opened.enter_context(owning(folder, "run"))
-            if not _check(folder, run):
-                write_json(ResultFolder(folder).run, run)
-            self._file = self._path.open("ab", buffering=0)
+            if not _check(folder, run, remedy):
+                write_json(self._files.run, run)
+            self._file = self._files.results.open("ab", buffering=0)
             self._unlock = opened.pop_all().close
 
     def __enter__(self) -> "Store":
@@ -57,60 +57,38 @@ class Store:
         self._file.close()
         self._unlock()
 
-    def resume(self, inputs: list[Input]) -> list[Result]:
-        """Name each input for good and mark what is done, and take out the lines of what will be done again.
+    def begin(self, plan: RunPlan, command: Command) -> None:
+        """Promise the plan's files, move what was moved, and take out the lines of what will be done again."""
+        self._namer = plan.namer
+        self._known_as = {item.name: item.known_as for item in plan.inputs if item.known_as}
+        own = Promise(command(()), {item.name: printable(item.file) for item in plan.inputs if not item.finished})
+        promised = {name for promise in plan.promises for name in promise.files}
+        halves = [e for e in plan.absent if e.path and e.frames and not (e.stamp or e.failed or e.name in promised)]
+        lost = [entry for entry in halves if not entry.is_in(entry.path)]
+        unpromised = [Promise(command([e.path]), {e.name: e.path}) for e in halves if e.path and e not in lost]
+        inputs = read_inputs(self.folder)
+        inputs.promises, inputs.left_out = [*plan.promises, *unpromised, own], plan.left_out
+        write_json(self._files.inputs, inputs)
+        if plan.updated or plan.dropped or plan.retried or self._is_torn():
+            with self._moving_pictures(plan):
+                self._rewrite(plan)
+        for entry in lost:
+            error = f"{entry.name}: was gone before it had been analysed to its end. Put it back and run detect again."
+            self._known_as[entry.name] = _known_as(entry)
+            self.append(Result(source=entry.name, status="error", error=error, path=entry.path))
 
-        Returns the keys of the results that changed files made obsolete.
-        """
-        known = self._index()
-        by_path = {entry.path: entry for entry in known.values()}
-        wanted = {printable(item.file) for item in inputs}
-        self._names = {name.casefold() for name in known}
-        changed: set[str] = set()
-        moved: dict[str, _Known] = {}
-        for item in inputs:
-            file, path = Path(item.file), printable(item.file)
-            entry = by_path.get(path)
-            same = entry is not None and entry.stamp is not None and entry.stamp == stamp_of(file)
-            if not entry and (namesake := known.get(item.name)) and namesake.path not in wanted:
-                # The folder was moved or copied, or this is another photo with the same name.
-                same = _unchanged(file, namesake, unreadable=False)
-                entry = namesake if same or (namesake.path and not namesake.fingerprint) else None
-            if not entry:
-                item.name = self.new_name(item.name)
-                continue
-            item.name = entry.name
-            if same or _unchanged(file, entry, unreadable=entry.stamp is not None):
-                item.frames_done, item.finished = entry.frames, entry.stamp is not None
-                stamp = entry.stamp and (stamp_of(file) or entry.stamp)
-                if (path, stamp) != (entry.path, entry.stamp):
-                    entry.path, entry.stamp, moved[entry.name] = path, stamp, entry
-            else:
-                changed.add(entry.name)
-        # Failures are tried again, and forgotten once the user has removed the file.
-        retried = {e.name for e in known.values() if e.failed and e.path and (e.path in wanted or _was_removed(e.path))}
-        obsolete = []
-
-        def kept(line: Result) -> bool:
-            if line.source in moved:
-                line.path, line.stamp = moved[line.source].path, line.stamp and moved[line.source].stamp
-            if line.source in changed and line.frame in (None, 0):
-                obsolete.append(Result(source=line.source, frame=line.frame))
-            return line.source not in changed and not (line.status == "error" and line.source in retried)
-
-        if changed or moved or retried or self._is_torn():
-            self._rewrite(kept)
-        return obsolete
+    def settle(self) -> None:
+        """Strike from the promises what has been done, so that readers need not work it out."""
+        os.fsync(self._file.fileno())
+        inputs = read_inputs(self.folder)
+        inputs.promises = open_promises(self.folder, inputs.promises)
+        write_json(self._files.inputs, inputs)
 
     def new_name(self, name: str) -> str:
-        """`name`, numbered if the folder has it already in any case, as some disks do not tell cases apart."""
-        stem, suffix = os.path.splitext(name) if "://" not in name else (name, "")  # noqa: PTH122
-        names = (f"{stem} ({number}){suffix}" if number > 1 else name for number in count(1))
-        free = next(name for name in names if name.casefold() not in self._names)
-        self._names.add(free.casefold())
-        return free
+        return self._namer.new_name(name)
 
     def append(self, result: Result) -> None:
+        result.known_as = self._known_as.get(result.source)
         line = memoryview(msgspec.json.encode(result) + b"\n")
         written = 0
         try:
@@ -123,60 +101,79 @@ class Store:
             os.fsync(self._file.fileno())
             self._synced = time.monotonic()
 
-    def _index(self) -> dict[str, _Known]:
-        known: dict[str, _Known] = {}
-        for line in read_lines(self.folder):
-            entry = known.setdefault(line.source, _Known(line.source, line.path))
-            if line.status == "error":
-                entry.failed = True
-            else:
-                entry.fingerprint, entry.stamp = line.fingerprint, line.stamp
-                entry.frames += line.frame is not None
-        return known
-
     def _is_torn(self) -> bool:
-        with self._path.open("rb") as file:
+        with self._files.results.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
             return file.read() not in (b"", b"\n")
 
-    def _rewrite(self, kept: Callable[[Result], bool]) -> None:
+    def _rewrite(self, plan: RunPlan) -> None:
         self._file.close()  # Windows cannot replace an open file
-        with replacing(self._path) as scratch, scratch.open("wb") as file:
-            file.writelines(msgspec.json.encode(line) + b"\n" for line in read_lines(self.folder) if kept(line))
-        self._file = self._path.open("ab", buffering=0)
+        with replacing(self._files.results) as scratch, scratch.open("wb") as file:
+            for line in read_lines(self.folder):
+                if line.source in plan.dropped or (line.status == "error" and line.source in plan.retried):
+                    continue
+                if now := plan.updated.get(line.source):
+                    line.source, line.known_as = now.name, _known_as(now)
+                    line.path, line.stamp = now.path, line.stamp and now.stamp
+                file.write(msgspec.json.encode(line) + b"\n")
+        self._file = self._files.results.open("ab", buffering=0)
+
+    @contextmanager
+    def _moving_pictures(self, plan: RunPlan) -> Iterator[None]:
+        """They wait aside while their lines change, so that none is ever under another photo's name."""
+        aside = self._files.pictures_moving
+        shutil.rmtree(aside, ignore_errors=True)
+        renamed = {name: now for name, now in plan.updated.items() if now.name != name}
+        moves = {}
+        for number, name in enumerate([*renamed, *plan.dropped]):
+            entry = plan.known[name]
+            if entry.fingerprint and (path := self._files.pictures_of(name, entry.is_video)).exists():
+                _move(path, waiting := aside / str(number))
+                with suppress(OSError):  # unless it holds other pictures
+                    os.removedirs(path.parent)
+                if name in renamed:
+                    moves[waiting] = self._files.pictures_of(renamed[name].name, entry.is_video)
+        yield
+        for waiting, path in moves.items():
+            _move(waiting, path)
+        shutil.rmtree(aside, ignore_errors=True)
 
 
-def _check(folder: Path, run: Run) -> bool:
+def difference(before: Run, now: Run) -> str | None:
+    """What keeps the results of two runs from sharing a folder."""
+    old, new = (
+        {"model": f"{each.model} ({each.model_checksum[:12]})", "scale": each.scale, **each.settings}
+        for each in (before, now)
+    )
+    for key in old | new:
+        if old.get(key) != new.get(key):
+            return "{} ({}; now {})".format(
+                key, *(getattr(each.get(key), "name", each.get(key)) for each in (old, new))
+            )
+    return None
+
+
+def _check(folder: Path, run: Run, remedy: str) -> bool:
     """Whether the folder holds this run already. Raises if it holds anything that the run would mix with or replace."""
     files = ResultFolder(folder)
     if not files.run.exists():
-        for path in (files.results, files.findings, files.report, files.pictures):
+        for path in (files.results, files.inputs, files.findings, files.photos, files.report, files.pictures):
             if path.exists():
                 raise PomoscopeError(
                     f"{folder}: already holds {path.name}, which is not from a run. Give another --out."
                 )
         return False
-    before, now = (
-        {"model": f"{each.model} ({each.model_checksum[:12]})", "scale": each.scale, **each.settings}
-        for each in (read_run(folder), run)
-    )
-    for key in before | now:
-        if before.get(key) != now.get(key):
-            if all(line.status == "error" for line in read_lines(folder)):
-                return False  # nothing to mix with: the change may be what an error asked for
-            old, new = (getattr(each.get(key), "name", each.get(key)) for each in (before, now))
-            raise PomoscopeError(
-                f"{folder}: holds results made with another {key} ({old}; now {new}). Give another --out."
-            )
-    return True
+    if not (other := difference(read_run(folder), run)):
+        return True
+    if all(line.status == "error" for line in read_lines(folder)):
+        return False  # nothing to mix with: the change may be what an error asked for
+    raise OtherRun(f"{folder}: holds results made with another {other}. {remedy}")
 
 
-def _unchanged(file: Path, entry: _Known, *, unreadable: bool) -> bool:
-    try:
-        return entry.fingerprint is not None and fingerprint_of(file) == entry.fingerprint
-    except (PomoscopeError, OSError):
-        return unreadable  # a card that is out of its slot must not cost finished results
+def _known_as(entry: Known) -> str | None:
+    return None if entry.identity == entry.name else entry.identity
 
 
-def _was_removed(path: str) -> bool:
-    return os.path.isdir(Path(path).parent) and not os.path.lexists(path)  # noqa: PTH112
+def _move(path: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path.replace(target)

@@ -25,12 +25,15 @@ def register(app: typer.Typer) -> None:
 
 def detect(
     sources: Annotated[
-        list[str], typer.Argument(help="Photos, folders and videos; or one camera (0) or stream (rtsp://...).")
-    ],
+        list[str] | None, typer.Argument(help="Photos, folders and videos; or one camera (0) or stream (rtsp://...).")
+    ] = None,
     model: Annotated[str, Option(help="A bundled model's name, or a model folder.")] = DEFAULT_MODEL,
     out: Annotated[
         Path | None, Option(help="Results folder; a rerun continues in it.", show_default="in pomoscope-results")
     ] = None,
+    again: Annotated[
+        bool, Option("--again", help="Analyse all that the folder holds with this model, and keep corrections.")
+    ] = False,
     pictures: Annotated[bool, Option(help="Write annotated pictures and videos.")] = True,
     confidence: Annotated[
         float | None, Option(help="Keep boxes from this score, 0 to 1.", show_default="the model's")
@@ -64,13 +67,16 @@ def detect(
 
     cv2.setNumThreads(1)  # every core has a photo of its own already
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # or it warns at each try of a lost camera
-    live = is_live(sources[0])
+    if not sources and not (again and out):
+        raise typer.BadParameter("Give photos, folders, videos, a camera or a stream.", param_hint="SOURCES")
+    live = any(map(is_live, sources or ()))
     chosen: dict[str, Any] = {"scale": scale} if scale else {}
     with _stopping() as cancel, progress_bar("Detecting") as progress:
         report = job.detect(
-            sources,
+            sources or (),
             model=model,
             out=out,
+            again=again,
             pictures=pictures,
             confidence=confidence,
             tile=tile,
@@ -100,6 +106,11 @@ def summary(report: "DetectReport", live: bool = False) -> str:
     kept = f" ({report.kept} done before)" if report.kept else ""
     lines.append(f"{_counted(report.findings, 'finding')} in {' and '.join(read) or '0 photos'}{kept}")
     lines += [f"{count:>7,}  {disease.replace('_', ' ')}" for disease, count in report.diseases.items()]
+    if report.unassessed:
+        lines.append(f"Not assessed, being grey or too dark: {_counted(report.unassessed, 'photo')}")
+    if report.left_out:
+        lines.append(f"Left out: {_counted(report.left_out, 'file')}; photos.csv says why")
+    lines += report.notes
     if report.cancelled and not live:
         lines.append("Stopped early. Run the same command to continue.")
     return "\n".join([*lines, f"Report: {report.report}"])
