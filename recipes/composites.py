@@ -30,7 +30,9 @@ def stored(folder: Path, make: Callable[[], Iterator[Composite]]) -> list[Sample
             path = folder.resolve() / f"{kind}-{number}.jpg"
             Image.fromarray(leaf.pixels).save(path, quality=92)
             first, second = [*categories, None][:2]
-            made = replace(label, category=first, second_category=second, lesions=to_rings(leaf.lesions), area_pct=None)
+            made = Label(category=first, second_category=second, box=label.box, outline=label.outline)
+            made.lesions = to_rings(leaf.lesions)
+            made.second_lesions = None if leaf.second_lesions is None else to_rings(leaf.second_lesions)
             samples.append(
                 replace(
                     sample,
@@ -48,7 +50,9 @@ def stored(folder: Path, make: Callable[[], Iterator[Composite]]) -> list[Sample
 
 def outlined(samples: list[Sample]) -> list[Pair]:
     """The main organ of each training photo, where it has an outline and is large enough to work on."""
-    pairs = ((sample, max(sample.labels, key=_extent)) for sample in samples if sample.split == "train")
+    pairs = (
+        (sample, max(sample.labels, key=_extent)) for sample in samples if sample.split == "train" and sample.labels
+    )
     return [(sample, label) for sample, label in pairs if label.outline and _extent(label) > 90]
 
 

@@ -20,6 +20,7 @@ class Leaf:
     pixels: np.ndarray  # the whole photo
     organ: np.ndarray  # booleans, as are the lesions
     lesions: np.ndarray
+    second_lesions: np.ndarray | None = None
 
     @classmethod
     def read(cls, sample: Sample, label: Label) -> "Leaf":

@@ -1,63 +1,73 @@
-"""Rebuilds the `orchard` model and its two left-out-source trials: python -m recipes.orchard DATA WORK
+"""Rebuilds the `orchard` model and its two siblings: python -m recipes.orchard DATA WORK [STEP...]
 
-All three grow from one base that has seen neither lab-leaves nor web-leaves, which makes the trials cheap.
+Each stage grows from a base that has seen none of what the siblings leave out, which makes them cheap. The steps
+`detector` and `examiner` do not depend on each other and can run side by side; then come `siblings` and `assemble`.
 """
 
+import shutil
+import sys
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from pomoscope.training.recipe import Recipe, load_recipe
+from pomoscope.card import graph_path, read_card, weights_path, write_card
+from pomoscope.training.recipe import load_recipe
+from pomoscope.training.stage import organs_only
 from recipes import orchard_data
 from recipes.running import folders, run
 
-DETECTOR, EXAMINER = "yolo11n-mobilenetv4", "convnext-atto"
-SHARED = {"epoch_size": 2000, "warmup_epochs": 0.5, "keep": "last", "validate_every": 6}
-LAB, WEB = ("lab-leaves",), ("web-leaves",)
-# Few photos show many organs, so the last detector sees them more often.
-REPEATS = {"web-leaves": 3, "orchard-fruit": 12}
+SIBLINGS = {"orchard-without-web": ("web-leaves", "marssonina"), "orchard-without-lab": ("lab-leaves", "mildew")}
+NOT_IN_BASE = [name for names in SIBLINGS.values() for name in names]
+SHARED = {"epoch_size": 4000, "warmup_epochs": 0.3, "keep": "last", "twigs": 0.12}
+DETECTOR = {**SHARED, "validate_every": 50, "close_mosaic": 0, "crowds": 0.28, "mosaic": 0.15, "paste": 0.25}
+EXAMINER = {**SHARED, "validate_every": 10, "batch": 32, "balance": 0.5, "foliage": 0.5}
 
 
-def detector(epochs: int, **changes: float) -> Recipe:
-    return load_recipe("field", epochs=epochs, close_mosaic=0, lr=0.0015, **SHARED, **changes)
+def detector(data: Path, work: Path) -> None:
+    recipe = load_recipe("field", **DETECTOR, imgsz=256, epochs=11, lr=0.002, final_lr=0.05)
+    dataset = organs_only(orchard_data.for_detector(data, work, NOT_IN_BASE))
+    base = run(dataset, work / "base-detector", arch="lean-mobilenetv3", recipe=recipe)
+    dataset = organs_only(orchard_data.for_detector(data, work, ()))
+    run(dataset, work / "orchard-detector", model=base, recipe=replace(recipe, imgsz=320, epochs=12, lr=0.0012))
 
 
-def examiner(epochs: int, foliage: float) -> Recipe:
-    return load_recipe("examiner", epochs=epochs, foliage=foliage, **SHARED)
+def examiner(data: Path, work: Path) -> None:
+    # An examiner is trained as part of a model. Any will do, as `assemble` gives it its own detector.
+    recipe = load_recipe("examiner", **EXAMINER, imgsz=160, epochs=30)
+    settings = {"model": "mosaic", "examiner": "convnext-atto", "stage": "examiner", "examiner_recipe": recipe}
+    run(orchard_data.for_examiner(data, work, NOT_IN_BASE), work / "base-examiner", **settings)
+    _further(data, work, "orchard", (), epochs=46, lr=0.0015)
 
 
-def main() -> None:
-    data, work = folders()
+def siblings(data: Path, work: Path) -> None:
+    for name, without in SIBLINGS.items():
+        _further(data, work, name, without, epochs=7, lr=0.0008)
 
-    def boxes(name: str, start: Path, without: tuple[str, ...], epochs: int) -> Path:
-        dataset = orchard_data.dataset(data, work, without, scattered=False)
-        return run(dataset, work / f"{name}-detector", model=start, stage="detector", recipe=detector(epochs))
 
-    def verdicts(name: str, start: Path, without: tuple[str, ...], epochs: int, foliage: float = 0.5) -> Path:
-        dataset = orchard_data.dataset(data, work, without, scattered=True)
-        return run(dataset, work / name, model=start, stage="examiner", examiner_recipe=examiner(epochs, foliage))
+def _further(data: Path, work: Path, name: str, without: tuple[str, ...], **changes: float) -> None:
+    recipe = load_recipe("examiner", **EXAMINER, imgsz=192, **changes)
+    dataset, base = orchard_data.for_examiner(data, work, without), work / "base-examiner"
+    run(dataset, work / f"{name}-examiner", model=base, stage="examiner", examiner_recipe=recipe)
 
-    first = {"arch": DETECTOR, "examiner": EXAMINER, "recipe": detector(12), "examiner_recipe": examiner(22, 0)}
-    base = run(orchard_data.dataset(data, work, LAB + WEB, scattered=False), work / "orchard-base", **first)
-    with_web = verdicts("orchard-with-web", boxes("orchard-with-web", base, LAB, 6), LAB, 10, foliage=0)
-    without_lab = verdicts("orchard-without-lab", with_web, LAB, 4)
 
-    real = orchard_data.dataset(data, work, ("grafted", "painted", "cured"), scattered=False)
-    real.samples += [s for s in real.split("train") for _ in range(REPEATS.get(s.source, 1) - 1)]
-    organs = run(
-        real, work / "orchard-all-detector", model=without_lab, stage="detector", recipe=detector(9, balance=0.3)
-    )
-    everything = verdicts("orchard-all", organs, (), 22)
+def assemble(data: Path, work: Path) -> None:
+    for name in ("orchard", *SIBLINGS):
+        detector = work / ("orchard-detector" if name == "orchard" else "base-detector") / "model"
+        _join(detector, work / f"{name}-examiner" / "model", work / name / "model")
 
-    # A last round at a low rate, behind twigs.
-    recipe = replace(detector(7, balance=0.3), lr=0.0006, twigs=0.2)
-    organs = run(real, work / "orchard-detector", model=everything, stage="detector", recipe=recipe)
-    recipe = replace(examiner(12, 0.5), lr=0.0008, twigs=0.2)
-    dataset = orchard_data.dataset(data, work, (), scattered=True)
-    run(dataset, work / "orchard", model=organs, stage="examiner", examiner_recipe=recipe)
 
-    verdicts("orchard-without-web", boxes("orchard-without-web", base, WEB, 1), WEB, 4)
+def _join(detector: Path, examiner: Path, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    first, second = read_card(detector), read_card(examiner)
+    for stage, folder in (("detector", detector), ("examiner", examiner)):
+        for path in (graph_path, weights_path):
+            shutil.copyfile(path(folder, stage), path(out, stage))
+    training = {"detector": first.training["detector"], "examiner": second.training["examiner"]}
+    write_card(out, replace(first, name=out.parent.name, examiner=second.examiner, training=training, results={}))
 
+
+STEPS = {step.__name__: step for step in (detector, examiner, siblings, assemble)}
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[3:] or STEPS:
+        STEPS[name](*folders())

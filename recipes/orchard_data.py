@@ -1,7 +1,6 @@
-"""The dataset that `orchard` learns from."""
+"""The datasets that the two stages of `orchard` learn from."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -9,107 +8,132 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from pomoscope.boxes import iou
 from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.media.photos import photo_size
-from recipes import composites, public
-from recipes.composites import Composite
-from recipes.grafting import Leaf, graft, scatter, single_lesions
-from recipes.painting import paint
+from pomoscope.records import HEALTHY, UNIDENTIFIED
+from recipes import composites, public, symptoms, teacher
 from recipes.public import CATEGORIES, INDEX
 
-GRAFTS = {"mosaic": 400, "rust": 450, "frogeye": 400, "alternaria": 150, "grey_spot": 150}
-PAINTED = {"scab": 500, "rust": 550, "frogeye": 450}
-# Real lesions in other looks of their disease: photos, lesions on each, their width in shares of the leaf, colours.
-SCATTERED = (
-    ("frogeye", 700, (1, 9), (0.025, 0.075), ((185, 140, 115), (150, 105, 80), (200, 165, 145), (165, 130, 115))),
-    ("rust", 350, (8, 40), (0.022, 0.055), ((180, 125, 60), (165, 130, 75), (205, 160, 85), (160, 110, 70))),
-    ("rust", 200, (25, 130), (0.04, 0.12), ((225, 175, 50), (215, 190, 70), (220, 145, 50))),
-)
-SECOND_DISEASE = 0.12  # of composites
+MANY_LEAVES = "many-leaves"  # the source given to photos in which we outlined every leaf
+CANOPIES = ("orchard-fruit", "canopy-fruit")
 # Public-domain and CC0 photos that come with scikit-image: things that are not plants.
 OBJECTS = (
     *("astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "color.png"),
     *("grass.png", "gravel.png", "ihc.png", "page.png", "retina.jpg", "rocket.jpg", "text.png"),
 )
+# Sources and classes are drawn by about the root of their size, so these count as if they were this much larger.
+DETECTOR_REPEATS = {MANY_LEAVES: 30, "web-leaves": 4, "other-plants": 2, "orchard-fruit": 6, "canopy-fruit": 6}
+EXAMINER_REPEATS = {HEALTHY: 3, "fruit_healthy": 2, "fruit_scab": 3, "fruit_blotch": 3, "powdery_mildew": 2}
 
 
-def dataset(data: Path, work: Path, without: tuple[str, ...], *, scattered: bool) -> Dataset:
-    """Nothing of a set in `without` remains: no photo in any split, and no composite on one of its leaves."""
-    real = _real(data)
-    made = composites.stored(work / "orchard-composites", lambda: _composites(real))
-    if scattered:
-        # On val, the frogeye of other sources was taken for these two, so they stay on their own leaves.
-        confusing = INDEX["alternaria"], INDEX["grey_spot"]
-        made = [s for s in made if not {s.labels[0].category, s.labels[0].second_category} & {*confusing}]
-        made += composites.stored(work / "orchard-scattered", lambda: _scattered(real))
-    kept = [sample for sample in real + made + _objects() if not {sample.source, sample.group} & {*without}]
-    return Dataset(root=data, categories=CATEGORIES, samples=[sample for sample in kept if sample.split != "test"])
+def for_detector(data: Path, work: Path, without: Collection[str]) -> Dataset:
+    """Nothing remains of a set or disease in `without`: no photo in any split, and no composite on its leaves."""
+    discoloured = [sample for sample in _made(data, work) if sample.labels[0].category == INDEX[UNIDENTIFIED]]
+    samples = []
+    for sample in _left(_real(data) + discoloured[::4], without) + _objects(boxes=1):
+        if sample.name in public.by_photo(MANY_LEAVES):
+            sample = _with_every_leaf(sample, public.by_photo(MANY_LEAVES)[sample.name])
+        samples += [sample] * (DETECTOR_REPEATS.get(sample.source, 1) if sample.split == "train" else 1)
+    return Dataset(root=data, categories=CATEGORIES, samples=samples)
+
+
+def for_examiner(data: Path, work: Path, without: Collection[str]) -> Dataset:
+    real = _left(_taught(data, work), without)
+    many = public.by_photo(MANY_LEAVES)
+    behind = [each for sample in real if sample.name in many for each in _behind(sample, many[sample.name])]
+    samples = []
+    for sample in [*map(_judged, real), *behind, *_left(_made(data, work), without), *_objects(boxes=8)]:
+        repeats = EXAMINER_REPEATS.get(CATEGORIES[sample.labels[0].category].name, 1) if sample.labels else 0
+        samples += [sample] * (repeats if sample.split == "train" else 1)
+    return Dataset(root=data, categories=CATEGORIES, samples=samples)
 
 
 @cache
 def _real(data: Path) -> list[Sample]:
-    return [sample for name in public.SETS for sample in public.organ_samples(data, name)]
+    samples = [s for name in public.SETS for s in public.organ_samples(data, name) if s.split != "test"]
+    shares = {name: line["share_pct"] for name, line in public.by_photo("shares").items()}
+    for sample in samples:
+        if sample.name in shares and sample.labels[0].lesions is None:
+            sample.labels[0].area_pct = shares[sample.name]
+    return samples
 
 
-def _composites(samples: list[Sample]) -> Iterator[Composite]:
-    """Only sets with lesion masks give lesions, and lab-leaves and web-leaves have none."""
-    rng, pairs = np.random.default_rng(0), composites.outlined(samples)
-    spotted = [pair for pair in pairs if pair[1].lesions and CATEGORIES[pair[1].category].name in GRAFTS]
-    spotted = [pair for pair in spotted if pair[1].second_category is None]
-    donors = defaultdict(list)
-    for pair in spotted:
-        donors[CATEGORIES[pair[1].category].name].append(Leaf.read(*pair))
-    hosts = composites.Hosts([pair for pair in pairs if pair[1].category == INDEX["healthy"]], spotted[::2], rng)
-
-    def infect(leaf: Leaf, disease: str, kind: str) -> Leaf:
-        if kind == "painted":
-            return paint(leaf, disease, rng)
-        for _ in range(rng.choice([1, 1, 2, 3, 5]) if disease in ("rust", "frogeye") else 1):
-            leaf = graft(donors[disease][rng.integers(len(donors[disease]))], leaf, rng, whole=disease == "mosaic")
-        return leaf
-
-    for pair, leaf in hosts.cured:
-        yield pair, leaf, "cured", [INDEX["healthy"]]
-    for kind, counts in (("grafted", GRAFTS), ("painted", PAINTED)):
-        for disease in (disease for disease, count in counts.items() for _ in range(count)):
-            pair, host = hosts.draw()
-            leaf, diseases = infect(host, disease, kind), [disease]
-            second = str(rng.choice(list(GRAFTS)))
-            if rng.random() < SECOND_DISEASE and second != disease and leaf.area_pct > 0.3:
-                both = infect(leaf, second, "grafted")
-                if both.area_pct - leaf.area_pct > 0.5:
-                    leaf, diseases = both, [disease, second]
-            if leaf.area_pct > 0.15:
-                yield pair, leaf, kind, [INDEX[name] for name in diseases]
+@cache
+def _taught(data: Path, work: Path) -> list[Sample]:
+    samples = [replace(sample, labels=[*map(replace, sample.labels)]) for sample in _real(data)]
+    teacher.add_embeddings(samples, INDEX["other_plant"], work / "teacher.tsv")
+    return samples
 
 
-def _scattered(samples: list[Sample]) -> Iterator[Composite]:
-    rng, pairs = np.random.default_rng(1), composites.outlined(samples)
-    spotted = [pair for pair in pairs if pair[1].lesions and pair[1].second_category is None]
-    lesions = {
-        name: [each for pair in spotted if pair[1].category == INDEX[name] for each in single_lesions(Leaf.read(*pair))]
-        for name in ("frogeye", "rust")
-    }
-    healthy = [pair for pair in pairs if pair[1].category == INDEX["healthy"]]
-    hosts = composites.Hosts(healthy, [pair for pair in spotted if pair[0].source == "leaf-masks"], rng)
-    for disease, photos, counts, widths, colours in SCATTERED:
-        for _ in range(photos):
-            pair, host = hosts.draw()
-            sizes = rng.uniform(*widths) * np.exp(rng.normal(0, 0.25, rng.integers(*counts)))
-            colour = rng.dirichlet([0.7] * len(colours)) @ np.array(colours) * rng.uniform(0.85, 1.1)
-            if (leaf := scatter(host, lesions[disease], sizes, colour, rng)).area_pct > 0.15:
-                yield pair, leaf, "scattered", [INDEX[disease]]
+def _made(data: Path, work: Path) -> list[Sample]:
+    return composites.stored(work / "orchard-composites", lambda: symptoms.made_from(_real(data)))
 
 
-def _objects() -> list[Sample]:
-    rng, samples = np.random.default_rng(0), []
+def _left(samples: list[Sample], without: Collection[str]) -> list[Sample]:
+    """File names tell the diseases of other plants, which go too."""
+
+    def words(sample: Sample) -> str:
+        return " ".join(
+            [sample.name, sample.group or "", *(CATEGORIES[label.category].name for label in sample.labels)]
+        )
+
+    return [sample for sample in samples if not any(word in words(sample) for word in without)]
+
+
+def _other_leaves(sample: Sample, line: dict) -> Iterator[tuple[Label, dict]]:
+    """Our leaves that the public labels lack."""
+    known = np.array([label.box for label in sample.labels])
+    for organ in line["organs"]:
+        if not organ.get("main") and iou(known, np.array(organ["box"])).max(initial=0) < 0.5:
+            yield Label(category=INDEX["leaf"], box=tuple(organ["box"]), outline=organ.get("outline") or None), organ
+
+
+def _with_every_leaf(sample: Sample, line: dict) -> Sample:
+    """Leaves that cannot be judged are neither organs nor background."""
+    others = list(_other_leaves(sample, line))
+    return replace(
+        sample,
+        labels=sample.labels + [label for label, organ in others if organ["judgeable"]],
+        crowds=[label for label, organ in others if not organ["judgeable"]],
+        complete=sample.source not in CANOPIES,  # whose smallest leaves were not outlined
+        source=sample.source if sample.source in CANOPIES else MANY_LEAVES,
+    )
+
+
+def _behind(sample: Sample, line: dict) -> Iterator[Sample]:
+    """The leaves behind the main one. Their look says whether they are damaged, but not by what."""
+    for label, organ in _other_leaves(sample, line):
+        if organ["judgeable"] and organ["look"] != "unsure":
+            if organ["look"] == HEALTHY:
+                label.category = INDEX[HEALTHY]
+            else:
+                label.second_category = INDEX[UNIDENTIFIED]
+            yield replace(sample, labels=[label], source=MANY_LEAVES)
+
+
+def _judged(sample: Sample) -> Sample:
+    """Bark and soil are other objects. The canopies' apples, which nobody rated, look sound and are taken to be so."""
+    if sample.source == "trunks":
+        return replace(sample, labels=_anywhere(sample, 8, (0.1, 0.6)))
+    if sample.source in CANOPIES:
+        return replace(sample, labels=[replace(label, category=INDEX["fruit_healthy"]) for label in sample.labels])
+    return sample
+
+
+def _objects(boxes: int) -> list[Sample]:
+    samples = []
     for name in OBJECTS:
         path = Path(str(files("skimage") / "data" / name))
         width, height = photo_size(path)
         photo = Sample(path=path, name=name, width=width, height=height, labels=[], split="train", source="objects")
-        for _ in range(8):
-            size = rng.uniform(0.35, 0.95, 2) * (width, height)
-            corner = rng.uniform(0, (width, height) - size)
-            box = tuple(np.concatenate([corner, corner + size]).round().tolist())
-            samples.append(replace(photo, labels=[Label(category=INDEX["other_object"], box=box)]))
+        samples.append(replace(photo, labels=_anywhere(photo, boxes, (0.35, 0.95))))
     return samples
+
+
+def _anywhere(sample: Sample, count: int, shares: tuple[float, float]) -> list[Label]:
+    rng, whole = np.random.default_rng(list(sample.name.encode())), np.array([sample.width, sample.height])
+    sizes = rng.uniform(*shares, (count, 2)) * whole
+    corners = rng.uniform(0, whole - sizes)
+    boxes = np.hstack([corners, corners + sizes]).round().tolist()
+    return [Label(category=INDEX["other_object"], box=tuple(box)) for box in boxes]

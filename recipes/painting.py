@@ -1,18 +1,20 @@
 """Rendered symptoms on real healthy leaves, for forms that the field photos lack. For training only.
 
 The field photos show scab early and faint, and rust as a few large spots. Elsewhere scab is dark and velvety, rust
-comes in dozens of small spots, and frogeye is pale and spreads into brown lobes.
+comes in dozens of small spots, and frogeye is pale and spreads into brown lobes. Damage of no known kind stands
+for all that a model was never shown.
 """
 
 import cv2
 import numpy as np
 
+from pomoscope.records import UNIDENTIFIED
 from pomoscope.training.augment.light import smooth_noise
 from recipes.grafting import Leaf
 
 
 def paint(leaf: Leaf, disease: str, rng: np.random.Generator) -> Leaf:
-    return {"scab": _scab, "rust": _rust, "frogeye": _frogeye}[disease](leaf, rng)
+    return {"scab": _scab, "rust": _rust, "frogeye": _frogeye, UNIDENTIFIED: _damage}[disease](leaf, rng)
 
 
 def _depth(leaf: Leaf, rng: np.random.Generator, count: int, radius: float, ragged: float) -> np.ndarray:
@@ -101,3 +103,48 @@ def _frogeye(leaf: Leaf, rng: np.random.Generator) -> Leaf:
     leaf = _layer(leaf, purple, (depth * 4 + 0.7).clip(0, rng.uniform(0.4, 0.9)), rng, lesion=True)
     tan = lit * _between(rng, (190, 150, 110), (170, 115, 85), (205, 165, 140), (190, 145, 130))
     return _layer(leaf, tan, (depth - rng.uniform(0.05, 0.35)) * 6, rng, lesion=True)
+
+
+def _damage(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    kinds = (_discoloured, _scorched, _blotched, _coated, _mined)
+    for index in sorted(rng.choice(len(kinds), rng.integers(1, 3), replace=False, p=(0.3, 0.2, 0.27, 0.17, 0.06))):
+        leaf = kinds[index](leaf, rng)
+    return leaf
+
+
+def _noise(leaf: Leaf, rng: np.random.Generator, *cells: int) -> np.ndarray:
+    return sum(smooth_noise(rng, *leaf.organ.shape[::-1], count) / rank for rank, count in enumerate(cells, 1))
+
+
+def _discoloured(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    """Yellowed, reddened or bronzed, in part or whole."""
+    colours = (235, 200, 50), (225, 210, 90), (215, 165, 45), (150, 50, 50), (150, 105, 55)
+    alpha = (_noise(leaf, rng, 5, 16) + rng.uniform(0, 2)) * rng.uniform(0.6, 2)
+    return _layer(leaf, np.array(colours[rng.integers(len(colours))]) + rng.normal(0, 10, 3), alpha, rng, lesion=True)
+
+
+def _scorched(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    inward = cv2.distanceTransform(leaf.organ.view(np.uint8), cv2.DIST_L2, 3)
+    depth = rng.uniform(0.1, 0.5) - inward / inward.max() + 0.22 * _noise(leaf, rng, 4, 20)
+    leaf = _layer(leaf, np.array((205, 190, 70)), (depth * 5 + 0.7) * rng.random(), rng, lesion=False)
+    return _layer(leaf, _between(rng, (135, 85, 50), (185, 145, 100), (55, 40, 30)), depth * 25, rng, lesion=True)
+
+
+def _blotched(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    depth = _depth(leaf, rng, int(rng.integers(1, 6)), rng.uniform(0.09, 0.22), rng.uniform(0.1, 0.35))
+    colour = _between(rng, (45, 30, 28), (110, 60, 40), (165, 120, 80), (120, 40, 70), (215, 205, 180))
+    leaf = _layer(leaf, colour, depth * rng.uniform(4, 12), rng, lesion=True)
+    return _layer(leaf, colour * rng.uniform(0.5, 1.4), (depth - 0.3) * 2, rng, lesion=True)
+
+
+def _coated(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    """A grainy film, from soot to silver. Glare is smooth, and must stay healthy."""
+    grey = rng.choice([25, 190, 215, 240])
+    patches = (_noise(leaf, rng, 7, 25) + rng.uniform(0, 1.5)).clip(0, 1)
+    alpha = patches * (rng.uniform(0.45, 0.7) + 0.16 * _noise(leaf, rng, leaf.organ.shape[1] // 3))
+    return _layer(leaf, grey + rng.normal(0, 6, 3), alpha, rng, lesion=True)
+
+
+def _mined(leaf: Leaf, rng: np.random.Generator) -> Leaf:
+    trails = 1.5 - np.abs(_noise(leaf, rng, 9)) * rng.uniform(8, 20)
+    return _layer(leaf, _between(rng, (215, 200, 160), (140, 95, 55)), trails, rng, lesion=True)

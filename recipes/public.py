@@ -91,6 +91,13 @@ def our_labels(name: str) -> dict[str, list[dict]]:
     return defaultdict(list, {line["file"]: line["organs"] for line in lines})
 
 
+@cache
+def by_photo(name: str) -> dict[str, dict]:
+    """The lines of a file of our labels that spans several sets, by their sample's name."""
+    lines = (json.loads(line) for line in (LABELS / f"{name}.jsonl").read_text().splitlines())
+    return {f"{line['set']}/{line['file']}": line for line in lines}
+
+
 def bare_sample(data: Path, name: str, row: dict[str, str]) -> Sample:
     path = data / name / "images" / row["file"]
     width, height = photo_size(path)

@@ -7,7 +7,7 @@ import pomoscope
 from pomoscope.boxes import iou
 from pomoscope.card import BUNDLED, bundled_names, read_card
 from pomoscope.rendering.scenes import render_scene
-from recipes import scoring
+from recipes.scoring import naming, papers, seen
 
 NAMES = ["lesions", "mosaic", "orchard"]
 
@@ -46,16 +46,18 @@ def test_a_blank_picture_has_no_disease(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "sets", "labels", "figure"),
+    ("name", "sets", "labels", "organs", "figure"),
     [
-        ("mosaic", ("mosaic", "leaf-masks", "field-leaves"), ("mosaic", "healthy"), "mosaic_against_healthy"),
-        ("orchard", scoring.LEAF_SETS, (), "leaves"),
+        ("mosaic", seen.LEAF_SETS[:3], ("mosaic", "healthy"), papers.largest, "mosaic_against_healthy"),
+        ("orchard", seen.LEAF_SETS, (), naming.labelled, "leaves"),
     ],
 )
-def test_a_card_states_what_its_model_does_on_real_photos(shared, name, sets, labels, figure):
+def test_a_card_states_what_its_model_does_on_real_photos(shared, name, sets, labels, organs, figure):
     analyser = pomoscope.Analyser(name)
-    measured = scoring.recalls(scoring.look(analyser, shared / "data", sets, "test", labels))
+    photos = seen.look(analyser, shared / "data", sets, "test", labels)
     stated = analyser.card.results[figure]
-    assert measured["photos"] == stated["photos"]
+    assert len(photos) == stated["photos"]
     # Processors without bf16 round differently.
-    assert measured["mean_recall"].value == pytest.approx(stated["mean_recall"]["value"], abs=0.025)
+    assert naming.recalls(organs(photos))["mean_recall"].value == pytest.approx(
+        stated["mean_recall"]["value"], abs=0.025
+    )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from PIL import Image
 from support.models import GREEN, RED, paint
 
@@ -54,6 +55,21 @@ def test_every_pasted_organ_gets_a_box(sample, seed):
         unboxed[max(y0 - 1, 0) : y1 + 1, max(x0 - 1, 0) : x1 + 1] = False
     # A blurred scene is background by design, and keeps the colour of the leaf that it showed.
     assert not unboxed.any() or (scene.background == 1).all()
+
+
+@given(seed=seeds)
+def test_the_boxes_of_a_crowd_frame_its_organs(sample, seed):
+    recipe = load_recipe("field", imgsz=192, crowds=1, **SAME_COLOURS)
+    scene = Scenes([sample], np.ones(1), recipe)(0, np.random.default_rng(seed), closing=False)
+    leaf = near(scene.pixels, GREEN) | near(scene.pixels, RED)
+    assert len(scene.boxes) >= 2
+    assert np.mean([leaf[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in scene.boxes.round().astype(int)]) > 0.45
+
+
+def test_a_crowd_region_is_not_background(sample):
+    crowded = replace(sample, complete=True, crowds=[Label(category=0, box=(0, 0, 50, 50))])
+    background = Scenes([crowded], np.ones(1), load_recipe("quick", imgsz=256)).plain(crowded).background
+    assert (background[1, 1], background[1, -1]) == (0, 1)
 
 
 def test_the_rest_of_a_partly_labelled_photo_is_hardly_background(sample):

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
+from lightning.fabric import Fabric
 from safetensors.torch import load_file
 from support.datasets import rendered_dataset
 from torch import nn
@@ -7,7 +10,7 @@ from torch import nn
 from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.train import train
 from pomoscope.training import hardware, stage
-from pomoscope.training.loop import _optimiser
+from pomoscope.training.loop import Loop, _optimiser
 from pomoscope.training.recipe import load_recipe
 
 
@@ -38,6 +41,26 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_a_rerun_ends_the_table(tmp_pa
     assert load_file(checkpoint)["live/model.0.conv.weight"].dtype == torch.float32
     assert (used["optimiser"], used["recipe"]["lr"], used["threads"]) == ("AdamW", 0.00125, torch.get_num_threads())
     assert used["precision"] in ("bf16-mixed", "32-true")
+
+
+def test_labels_reach_the_loss_unrounded_in_bf16(tmp_path):
+    box, seen = torch.tensor([541.9, 617.1, 550.0, 625.3]), []
+
+    def loss(network, batch):
+        seen.append((batch[0], (output := network(batch[0])).dtype))
+        return output.float().sum(), {}
+
+    task = SimpleNamespace(
+        network=nn.Linear(4, 1),
+        recipe=load_recipe("quick", epochs=1, batch=1),
+        kinds=[(0, None)],
+        batch=lambda *_: (box,),
+        loss=loss,
+        validate=lambda _: {"score": 0},
+    )
+    Loop(Fabric(accelerator="cpu", precision="bf16-mixed"), task, tmp_path / "checkpoint").run(lambda *_: None)
+    ((target, computed_in),) = seen
+    assert torch.equal(target, box) and computed_in == torch.bfloat16
 
 
 @pytest.mark.parametrize("batch", [2, 24, 128])

@@ -111,6 +111,8 @@ def train(
         card = Card(name=out.resolve().name, unit=data.unit, scale=None if plan.two_stage else data.scale, **parts)  # type: ignore[arg-type]
         if folder and base:
             card.sources, card.terms = base.sources, base.terms
+            if card.unit == base.unit and base.detector.search.zoom:
+                card.detector.search = base.detector.search
             for name in set(base.stages) - set(stages):
                 card.training[name] = base.training.get(name)
                 for path in (graph_path, weights_path):

@@ -37,15 +37,20 @@ class Crowds:
         cell = self.side // across // stride * stride
         for row in range(1 if rng.random() < 0.15 else across):
             for column in range(across):
-                sample, part = self.draw(rng), Scene.on(np.full((cell, cell, 3), PAD, np.uint8))
+                sample, part = self._close_up(rng), Scene.on(np.full((cell, cell, 3), PAD, np.uint8))
                 gain = cell / min(sample.width, sample.height) * rng.uniform(0.85, 1.1)
                 matrix = shift(cell / 2, cell / 2) @ rotation(90 * rng.integers(4)) @ stretch(gain, gain)
                 part.add_photo(sample, self.photos(sample), matrix @ shift(-sample.width / 2, -sample.height / 2))
                 x, y = column * cell, row * cell
                 scene.pixels[y : y + cell, x : x + cell] = part.pixels
                 scene.background[y // stride :, x // stride :][: cell // stride, : cell // stride] = part.background
-                scene.add_boxes(part.boxes + np.array([x, y, x, y]), part.categories)
+                seen = (part.boxes[:, 2:] - part.boxes[:, :2]).max(1, initial=0) > stride
+                scene.add_boxes(part.boxes[seen] + np.array([x, y, x, y]), part.categories[seen])
         return scene
+
+    def _close_up(self, rng: np.random.Generator) -> Sample:
+        """Of two photos the one with fewer organs, as a crowded one would shrink to specks."""
+        return min(self.draw(rng), self.draw(rng), key=lambda sample: len(sample.labels) or np.inf)
 
     def _laid_out(self, rng: np.random.Generator, *, heaped: bool) -> Scene:
         """Cut-out organs in loose rows, which in a heap overlap."""
