@@ -52,7 +52,9 @@ def test_labels_carry_peoples_grades_and_never_the_models_masks_or_areas(reviewe
         (f,) = results[n].findings
         edit = replace(Edit(box=f.box, organ="leaf", disease="rust", grade=f.grade, area_pct=f.area_pct), **change)
         (finding,) = apply_edits(results[n], [edit], read_run(reviewed))
-        save_correction(reviewed, results[n], [finding if recorded else replace(finding, edited=())])
+        save_correction(
+            reviewed, results[n], [finding if recorded else replace(finding, edited=(), area_estimated=False)]
+        )
     dataset = read_dataset(export_corrections(reviewed, out=tmp_path / "data", format=format).out)
     labels = [sample.labels[0] for sample in sorted(dataset.samples, key=lambda sample: sample.path.name)[2:7]]
     assert [(label.origin, label.grade, label.area_pct) for label in labels] == [
@@ -63,6 +65,15 @@ def test_labels_carry_peoples_grades_and_never_the_models_masks_or_areas(reviewe
         ("drawn", "moderate", None),
     ]
     assert not any(label.outline or label.lesions for label in labels)
+
+
+def test_another_tools_grade_and_origin_do_not_stop_a_dataset(reviewed, tmp_path):
+    out = export_corrections(reviewed, out=tmp_path / "data", format="coco").out
+    for path in out.glob("annotations/*.json"):
+        document = json.loads(path.read_bytes())
+        document["annotations"] = [each | {"grade": 3, "origin": [0, 0]} for each in document["annotations"]]
+        path.write_text(json.dumps(document))
+    assert {(label.grade, label.origin) for s in read_dataset(out).samples for label in s.labels} == {("3", None)}
 
 
 def test_moved_photos_are_found_and_changed_ones_refused(reviewed, tmp_path):

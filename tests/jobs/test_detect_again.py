@@ -127,9 +127,9 @@ def test_corrections_on_another_scale_stop_it(out, tmp_path):
 def test_the_default_folder_is_found_although_the_model_is_in_its_name(old, new, photos, monkeypatch):
     monkeypatch.chdir(photos.parent)
     first = detect(photos, model=old).out
-    second = detect(photos, model=new).out
-    assert second != first  # nothing would be left behind
-    shutil.rmtree(second)
+    second = detect(photos, model=new)  # nobody's work is left behind
+    assert second.out != first and second.notes[0].endswith("--again")
+    shutil.rmtree(second.out)
     review(first)
     with pytest.raises(OtherRun) as caught:
         detect(photos, model=new)

@@ -75,3 +75,9 @@ def test_doubt_estimates_and_each_diseases_own_grade_reach_the_table_and_report(
     header, row = csv.reader((tmp_path / "findings.csv").read_text("utf-8-sig").splitlines())
     assert (header[17], row[18:]) == ("lon", ["True", "True", "light", "4.0", "severe", "26.0"])
     assert "1 doubtful" in page and re.search(r"4\.0%<br>.*estimated", page) and "light 1" in page
+
+
+def test_a_users_own_list_of_photos_is_not_overwritten(tmp_path, caplog):
+    (tmp_path / "photos.csv").write_text("file,block")
+    write(tmp_path, [found("a.jpg")])
+    assert (tmp_path / "photos.csv").read_text() == "file,block" and "Rename it" in caplog.text

@@ -30,7 +30,7 @@ def test_labels():
     finding.second_disease, finding.grade, finding.area_pct, finding.track = "rust", "light", 0.02, 7
     assert label(finding) == "#7 grey spot + rust, light, 0.02%"
     finding.doubtful, finding.area_estimated, finding.first_grade, finding.second_grade = True, True, "light", "light"
-    assert label(finding) == "#7 grey spot + rust (doubtful), light, ~0.02%, light + light"
+    assert label(finding) == "#7 grey spot + rust (doubtful), light + light, est. 0.02% in all"
 
 
 def test_a_doubtful_box_is_dashed():

@@ -8,7 +8,7 @@ from support.reviews import BOX, PHOTO, RUN, RUST
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import grade_for
-from pomoscope.results.edits import Edit, apply_edits
+from pomoscope.results.edits import Edit, apply_edits, with_edits_marked
 from pomoscope.results.severities import Severities
 
 BOTH = replace(
@@ -130,3 +130,10 @@ def test_any_edit_is_refused_or_consistent(edit):
         assert (f.grade == "healthy") == (f.disease == "healthy") and f.second_disease not in (f.disease, "healthy")
         assert f.area_pct is None or f.grade == grade_for(RUN.scale, f.disease, f.area_pct)
         assert (f.second_area_pct or 0) <= (100 if f.area_pct is None else f.area_pct + 0.01)
+
+
+def test_an_earlier_models_area_is_not_taken_for_a_persons():
+    renamed = replace(RUST, disease="scab", confidence=1)
+    for box in (BOX, (0, 0, 9, 9)):
+        later = replace(PHOTO, findings=[replace(RUST, box=box, area_pct=40, grade="severe")])
+        assert not {"area", "grade"} & set(with_edits_marked(renamed, later).edited)

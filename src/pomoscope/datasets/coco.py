@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
@@ -59,10 +59,11 @@ class Annotation(Struct, omit_defaults=True, kw_only=True):
     second_category_id: Id | None = None
     area_pct: float | None = None
     difficult: bool = False
-    grade: str | None = None
-    first_grade: str | None = None
-    second_grade: str | None = None
-    origin: Origin | None = None
+    # Other tools use these names too, for values of any kind.
+    grade: Any = None
+    first_grade: Any = None
+    second_grade: Any = None
+    origin: Any = None
 
 
 class Document(Struct, omit_defaults=True, kw_only=True):
@@ -246,12 +247,16 @@ def _label(item: Annotation, sample: Sample, categories: dict[Id, int]) -> Label
         lesions=as_rings(item.lesions, sample),
         area_pct=item.area_pct,
         difficult=item.difficult,
-        grade=item.grade,
-        first_grade=item.first_grade,
-        second_grade=item.second_grade,
-        origin=item.origin,
+        grade=_grade(item.grade),
+        first_grade=_grade(item.first_grade),
+        second_grade=_grade(item.second_grade),
+        origin=item.origin if item.origin in get_args(Origin) else None,
         area=item.area if item.area and item.area != _box_area(box) else None,
     )
+
+
+def _grade(value: Any) -> str | None:
+    return str(value) if isinstance(value, str | int | float) else None
 
 
 def _box_area(box: tuple[float, float, float, float]) -> float:

@@ -91,7 +91,10 @@ def detect(
     )
     run = _described(analyser.run, gpx, clock_offset_s, notice)
     paths = [] if camera else [Path(str(source)).expanduser() for source in named]
-    folder = default_out(paths, camera.name if camera else None, run, again) if out is None else Path(out).expanduser()
+    if out is None:
+        folder, older = default_out(paths, camera.name if camera else None, run, again)
+    else:
+        folder, older = Path(out).expanduser(), None
     found = find_sources(paths, folder) if paths else Sources()
     finish_replacing(folder)
     if again and (not named or ResultFolder(folder).holds_results()):
@@ -121,6 +124,11 @@ def detect(
             job.files(plan.inputs, footage, remote)
         opened.close()
         notes = []
+        if older and not camera:
+            carry = msgspec.structs.replace(command, out=older, again=True)()
+            notes.append(
+                f"An earlier version of the model wrote {older}. To go on in that folder instead, run: {carry}"
+            )
         if not redo:
             store.settle()
         elif cancel.is_set():

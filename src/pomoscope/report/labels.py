@@ -1,5 +1,6 @@
 """A finding in words, and writing them on a picture so that each can be read and belongs plainly to its box."""
 
+import re
 from collections.abc import Sequence
 
 import cv2
@@ -19,16 +20,17 @@ def label(finding: Finding) -> str:
 
 
 def _phrases(finding: Finding) -> list[str]:
-    """What it is, and how bad. `~` marks an area that was estimated."""
+    """What it is, and how bad."""
     name = " + ".join(name for name in (finding.disease, finding.second_disease) if name).replace("_", " ")
     remarks = [finding.organ] if finding.organ and finding.organ != "leaf" else []
     remarks += ["doubtful"] * finding.doubtful
     name = ("" if finding.track is None else f"#{finding.track} ") + name
     severity = [] if finding.grade in (HEALTHY, None) else [str(finding.grade)]
+    apart = finding.second_disease and (finding.first_grade or finding.second_grade)
+    if apart:
+        severity = [f"{finding.first_grade or 'not graded'} + {finding.second_grade or 'not graded'}"]
     if finding.area_pct:
-        severity.append(f"{'~' * finding.area_estimated}{_percent(finding.area_pct)}")
-    if finding.second_disease and (finding.first_grade or finding.second_grade):
-        severity.append(f"{finding.first_grade or 'not graded'} + {finding.second_grade or 'not graded'}")
+        severity.append(f"{'est. ' * finding.area_estimated}{_percent(finding.area_pct)}{' in all' if apart else ''}")
     return [f"{name} ({', '.join(remarks)})" if remarks else name, *severity]
 
 
@@ -43,7 +45,8 @@ def write_labels(canvas: np.ndarray, findings: Sequence[Finding], boxes: Sequenc
     for index in sorted(range(len(findings)), key=lambda index: findings[index].disease == HEALTHY):
         finding, (x0, y0, x1, y1) = findings[index], boxes[index]
         others = np.delete(all_boxes, index, axis=0)
-        for size, lines in _layouts(_phrases(finding), largest, x1 - x0):
+        layouts = _layouts(_phrases(finding), largest, x1 - x0)
+        for size, lines in layouts:
             step = round(1.55 * _measure("A", size)[1])
             pad = step // 5
             width, height = max(_measure(line, size)[0] for line in lines) + 2 * pad, step * len(lines) + pad
@@ -52,7 +55,7 @@ def write_labels(canvas: np.ndarray, findings: Sequence[Finding], boxes: Sequenc
             free = (spots[:, 1] >= 0) & ~intersections(spots, taken).any(axis=1)
             # Outside its own box, a label must not lie on a neighbour's.
             free &= ~intersections(spots, others).any(axis=1) | ((spots[:, 1] >= y0) & (width <= x1 - x0 + 2 * pad))
-            if size == SMALLEST_FONT and len(lines) == 1 and not free.any():
+            if not free.any() and (size, lines) == layouts[-1]:
                 free = (spots[:, 1] >= y0) & ~intersections(spots, taken).any(axis=1)
             if free.any():
                 spot = spots[free.argmax()].tolist()
@@ -69,14 +72,14 @@ def _layouts(phrases: list[str], largest: float, width: int) -> list[tuple[float
     """Font sizes and lines, best first: on one line, wrapped to the box, and at last the name alone."""
     size = min(largest, max(SMALLEST_FONT, width * FONT_PER_PIXEL))
     wrapped = [line for text in (phrases[0], ", ".join(phrases[1:])) for line in _wrap(text, size, width)]
-    whole = [", ".join(phrases)]
-    short = phrases[0].replace(" (doubtful)", "?")
-    return [(largest, whole), (size, wrapped), (SMALLEST_FONT, [short])][_measure(whole[0], largest)[0] > 1.5 * width :]
+    layouts = [(size, wrapped), (SMALLEST_FONT, [phrases[0].replace(" (doubtful)", "?")])]
+    whole = ", ".join(phrases)
+    return [(size, [whole]), *layouts] if _measure(whole, size)[0] <= 1.5 * width else layouts
 
 
 def _wrap(text: str, size: float, width: int) -> list[str]:
     lines: list[str] = []
-    for word in text.split():
+    for word in re.split(r"(?<!est\.) (?!in all|all$)", text) if text else ():
         if lines and _measure(f"{lines[-1]} {word}", size)[0] <= width - 4:
             lines[-1] += f" {word}"
         else:

@@ -1,5 +1,6 @@
 """photos.csv: a row for every file that a folder was given, also those that have no finding to show."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -55,13 +56,24 @@ class PhotoTable:
             row.status = "analysed" if row.findings and row.status == "nothing found" else row.status
 
     def write(self, folder: Path, lacking: Unfinished | None, left_out: dict[str, str]) -> None:
+        if _is_users_own(path := ResultFolder(folder).photos):
+            logging.getLogger(__name__).warning("%s: not written by Pomoscope, so it was kept. Rename it.", path)
+            return
         for name in lacking.missing if lacking else ():
             self._rows.setdefault(name, PhotoRow(name, "")).status = "waiting"
         rows = [*self._rows.values(), *self._others(folder, left_out)]
-        write_csv(ResultFolder(folder).photos, PhotoRow.__struct_fields__, map(astuple, rows))
+        write_csv(path, PhotoRow.__struct_fields__, map(astuple, rows))
 
     def _others(self, folder: Path, left_out: dict[str, str]) -> Iterator[PhotoRow]:
         for name in dict.fromkeys(result.source for result in read_removed(folder)):
             yield PhotoRow(name, "removed")
         for name, reason in left_out.items():
             yield PhotoRow(name, "left out", reason)
+
+
+def _is_users_own(path: Path) -> bool:
+    """0.2.0 wrote no such file, so a user may have put a photo list of this name beside its results."""
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return ",".join(PhotoRow.__struct_fields__[:3]).encode() not in file.readline()

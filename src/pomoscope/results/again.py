@@ -92,7 +92,7 @@ def finish_replacing(folder: Path) -> None:
 
 def _move_into_place(files: ResultFolder) -> None:
     stage = ResultFolder(files.again_whole)
-    for path in (files.findings, files.photos, files.report, files.corrections_shown):
+    for path in (files.findings, files.report, files.corrections_shown):
         path.unlink(missing_ok=True)
     if carried := list(read_history(stage.path)):
         append_corrections(files.path, carried)

@@ -15,11 +15,12 @@ from pomoscope.results.sources import DEFAULT_PARENT, fingerprint_of, printable
 from pomoscope.results.store import difference
 
 
-def default_out(sources: Sequence[Path], camera: str | None, run: Run, again: bool) -> Path:
+def default_out(sources: Sequence[Path], camera: str | None, run: Run, again: bool) -> tuple[Path, Path | None]:
     """A folder that the same command finds again, that no other shares, and that lies outside the photos' own.
 
     Its name depends on the model. So that a new version of a model does not leave people's work behind unnoticed, a
     folder that holds some is chosen all the same; the run is then refused, with the command that carries it over.
+    Any other folder of an earlier version is the second value.
     """
     roots = sorted(path.resolve() for path in sources)
     here = Path.cwd()
@@ -34,7 +35,7 @@ def default_out(sources: Sequence[Path], camera: str | None, run: Run, again: bo
     runs = {path: read_run(path) for path in siblings}
     runs = {path: made for path, made in runs.items() if path == folder_of(read_inputs(path).first_run or made)}
     if same := next((path for path, made in runs.items() if not difference(made, run)), None):
-        return same
+        return same, None
     older = [
         path for path, made in runs.items() if made.model == run.model and made.model_checksum != run.model_checksum
     ]
@@ -43,4 +44,4 @@ def default_out(sources: Sequence[Path], camera: str | None, run: Run, again: bo
     if len(choices) > 1:
         names = ", ".join(map(str, choices))
         raise PomoscopeError(f"Several folders hold earlier results of these photos ({names}). Name one with --out.")
-    return choices[0] if choices else folder_of(run)
+    return (choices[0], None) if choices else (folder_of(run), next(iter(older), None))

@@ -82,14 +82,14 @@ def with_edits_marked(finding: Finding, result: Result) -> Finding:
     """0.2.0 did not record what a person set. It gave their findings a confidence of 1, and the model's are at hand."""
     if finding.edited or finding.confidence < 1:
         return finding
-    if own := next((found for found in result.findings if found.box == finding.box), None):
-        return replace(finding, edited=_aspects(own, finding))
-    # The person drew it, or it is from a model that has been replaced. Only a model gives outlines and masks.
-    drawn = Finding(
+    # With no box of the model's, the person drew it, or its model has been replaced. Only a model draws outlines.
+    new = Finding(
         organ=None, disease=UNKNOWN, confidence=1, box=finding.box, edited=() if finding.outline else ("box",)
     )
-    drawn = replace(drawn, grade=finding.grade, area_pct=finding.area_pct) if finding.lesions else drawn
-    return replace(finding, edited=_aspects(drawn, finding))
+    before = next((found for found in result.findings if found.box == finding.box), new)
+    if finding.lesions or finding.area_estimated:  # some model's, whatever the present one says
+        before = Severities.of(finding).put_on(before)
+    return replace(finding, edited=_aspects(before, finding))
 
 
 def same_organ(first: Box, second: Box) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path, PurePath
 
 from msgspec import Struct, field
@@ -77,12 +78,12 @@ def keep_result(plan: RunPlan, item: Input, entry: Known) -> None:
 
 def _twins(folder: Path, inputs: list[Input], found: Recognised) -> dict[str, str]:
     """Of two twins, one that has a result stays, and above all one that a person has reviewed."""
-    reviewed = {identity for identity, _ in read_corrections(folder)}
+    reviewed = cache(lambda: {identity for identity, _ in read_corrections(folder)})
     removed = read_removals(folder).files
 
     def worth(file: str) -> int:
         entry = found.same.get(file)
-        return 0 if not entry else 1 if entry.identity in removed else 3 if entry.identity in reviewed else 2
+        return 0 if not entry else 1 if entry.identity in removed else 3 if entry.identity in reviewed() else 2
 
     return find_twins((item.file for item in inputs), worth)
 
@@ -96,11 +97,11 @@ def _is_settled(path: str, roots: Collection[str], arrived: Collection[str]) -> 
 
 def _name(plan: RunPlan, found: Recognised, skipped: list[Input]) -> None:
     namer = plan.namer
-    for entry in plan.known.values():
-        if entry.fingerprint or entry.name not in plan.dropped:
-            namer.hold_identity(entry.identity)
-    for entry in plan.absent:
-        namer.hold(entry.name, entry.path)
+    for known in plan.known.values():
+        if known.fingerprint or known.name not in plan.dropped:
+            namer.hold_identity(known.identity)
+    for known in plan.absent:
+        namer.hold(known.name, known.path)
     entries = found.same | found.replaced
     unnamed = []
     for item in plan.inputs:

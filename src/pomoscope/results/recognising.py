@@ -1,6 +1,7 @@
 """Telling which result each file already has: by its place and contents, wherever it has been moved."""
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -56,8 +57,8 @@ def read_known(folder: Path) -> dict[str, Known]:
 def recognise(inputs: list[Input], known: Iterable[Known]) -> Recognised:
     """No result goes to two files. Only files that were touched, or have the size of a result's, are read."""
     at_path: dict[str | None, list[Known]] = defaultdict(list)
-    for entry in known:
-        at_path[entry.path].insert(0, entry)  # latest first; a reused card has several at one path
+    for each in known:
+        at_path[each.path].insert(0, each)  # latest first; a reused card has several at one path
     at_path.pop(None, None)
     found = Recognised()
     for item in inputs:
@@ -88,17 +89,23 @@ def _in_place(file: str, entries: list[Known]) -> Known | None:
 def _moved(inputs: list[Input], entries: list[Known]) -> Iterable[tuple[Input, Known]]:
     """A file takes the result of one that is gone, or of its namesake in the folder that it was copied from."""
     sizes = {_size(entry.stamp) for entry in entries}
-    by_contents: dict[str | None, list[Known]] = defaultdict(list)
-    for entry in entries:
-        by_contents[entry.fingerprint].append(entry)
-    for item in inputs if entries else ():
-        if _size(stamp_of(Path(item.file))) in sizes or (None in sizes and item.is_video):
-            copies = by_contents[_fingerprint(item.file)]
-            base = Path(item.file).name
-            copies.sort(key=lambda entry: (entry.name != item.name, Path(entry.path or "").name != base))
-            if entry := next((e for e in copies if e.name == item.name or not e.is_in(e.path)), None):
-                copies.remove(entry)
-                yield item, entry
+    likely = (item for item in inputs if _size(stamp_of(Path(item.file))) in sizes or (None in sizes and item.is_video))
+    waiting = [(item, _fingerprint(item.file)) for item in likely] if entries else []
+    contents = {fingerprint for _, fingerprint in waiting}
+    free = {entry.name: entry for entry in entries if entry.fingerprint in contents}
+    # Among copies of one photo, each takes the result whose name is most like its own.
+    for likeness in (str, posixpath.basename, lambda _: ""):
+        alike: dict[tuple[str | None, str], list[Known]] = defaultdict(list)
+        for entry in reversed(free.values()):
+            if likeness is str or not entry.is_in(entry.path):
+                alike[entry.fingerprint, likeness(entry.name)].append(entry)
+        unmatched = []
+        for item, fingerprint in waiting:
+            if copies := alike.get((fingerprint, likeness(item.name))):
+                yield item, free.pop(copies.pop().name)
+            else:
+                unmatched.append((item, fingerprint))
+        waiting = unmatched
 
 
 def _edited(item: Input, entries: list[Known]) -> Known | None:

@@ -32,7 +32,7 @@ def find_twins(files: Iterable[str], worth: Callable[[str], int]) -> dict[str, s
         photos = [file for file in group if file.lower().endswith(HEIF + JPEG)]
         if not photos:
             continue
-        kept = max(photos, key=lambda file: (worth(file), not is_heif(file)))
+        kept = photos[0] if len(photos) == 1 else max(photos, key=lambda file: (worth(file), not is_heif(file)))
         for file in group:
             if kind := _kind_of_twin(Path(file), Path(kept)):
                 twins[file] = f"{kind} of {Path(kept).name}"
