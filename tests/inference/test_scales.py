@@ -93,3 +93,8 @@ def test_no_edit_lets_a_diseased_leaf_be_healthy(tmp_path_factory, start, length
     with suppress(PomoscopeError):
         scale = load(tmp_path_factory.getbasetemp(), MINE[:start] + text + MINE[start + length :])
         assert grade_for(scale, "rust", area) not in ("healthy", None)
+
+
+def test_a_visual_scale_cannot_grade_areas():
+    with pytest.raises(PomoscopeError, match="visual scale"):
+        load_scale("0-5")

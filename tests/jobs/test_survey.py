@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import io
 import json
 import re
@@ -168,3 +169,40 @@ def test_the_command(results, tmp_path):
     broken = write_results(tmp_path / "broken", [Result(source="a.jpg", status="error", error="empty")])
     failed = run(results, broken, "--json")
     assert (failed.exit_code, json.loads(failed.stdout)["failed"]) == (1, 1)
+
+
+def test_the_command_asks_and_shows_how_it_read(tmp_path):
+    table = write_table(
+        tmp_path / "t.csv", "A,1,2026-06-01,0,7", "A,2,2026-06-01,4,3", header="block,tree,date,grade,Anzahl"
+    )
+    arguments = ["survey", str(table), "--out", str(tmp_path / "out"), "--fill", "disease=scab", "--scale", "0-5"]
+    assert "--column Anzahl=count" in str(CliRunner().invoke(build_app(), arguments).exception)
+    done = CliRunner().invoke(build_app(), [*arguments, "--column", "Anzahl=count"])
+    assert all(text in done.stdout for text in ("Anzahl (as count)", "2 trees, 10 counted", "3/10", "24.0"))
+
+
+def test_an_unfinished_folder_is_refused_with_the_command_that_finishes_it(tmp_path):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    for number in range(40):
+        write_photo(tmp_path / "photos" / f"{number}.jpg", [((20, 30, 90 + number, 100), GREEN)])
+    out = tmp_path / "results"
+    with contextlib.suppress(KeyboardInterrupt):
+        detect(tmp_path / "photos", model=colour_model(tmp_path / "model"), out=out, progress=interrupt)
+    with pytest.raises(PomoscopeError, match="pomoscope detect"):
+        survey(out, out=tmp_path / "out")
+
+
+def test_what_a_killed_survey_left_is_removed(results, tmp_path):
+    out = survey(results, out=tmp_path / "out").out
+    (out / ".partial-1234.csv").write_text("40.5432,81.2345")
+    assert not list(survey(results, out=out, coordinates=False).out.glob(".partial*"))
+
+
+def test_our_own_tables_give_back_a_name_that_looks_like_a_formula(tmp_path):
+    first = survey(
+        write_results(tmp_path / "r", [photo("-Cu/2026-06-01/1.jpg")]), out=tmp_path / "r-out", folders="block/date"
+    )
+    assert first.summary[0].block == survey(first.out / "leaves.csv", out=tmp_path / "again").summary[0].block == "-Cu"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.storage import tables
+from pomoscope.storage import sheets
 from pomoscope.storage.tables import read_number, read_tables
 
 WANTED = {"block": ("plot",), "tree": (), "area_pct": ()}
@@ -87,7 +87,7 @@ def test_workbooks_that_would_fill_the_memory_are_refused(tmp_path, monkeypatch)
         sheet.write(1_000_000, 60, "x" * 30_000)
     with pytest.raises(PomoscopeError, match="far outside"):
         read(tmp_path / "t.xlsx")
-    monkeypatch.setattr(tables, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(sheets, "MAX_BYTES", 20_000)
     with pytest.raises(PomoscopeError, match="limit"):
         read(tmp_path / "t.xlsx")
 

@@ -4,7 +4,7 @@ import csv
 
 import msgspec
 
-from pomoscope.inference.scales import grade_for, load_scale
+from pomoscope.inference.scales import grade_for, load_any_scale, load_scale
 from pomoscope.records import Category, Finding, Result, Run
 from pomoscope.results.corrections import save_correction
 from pomoscope.results.reading import read_results
@@ -73,14 +73,22 @@ def write_table(path, *rows, header="block,tree,date,disease,grade"):
     return path
 
 
-def analysed(*sources, scale=None, control=None, date_order=None, **placing):
+def analysed(*sources, scale=None, control=None, date_order=None, columns=None, fill=None, blanks=None, **placing):
     """The figures, without writing any output."""
-    from pomoscope.surveys.analysis import analyse
+    from pomoscope.surveys.analysis import Input, analyse
     from pomoscope.surveys.placing import Placer
+    from pomoscope.surveys.tables.reader import TableOptions
 
     folders, tables = ([path for path in sources if path.is_dir() == wanted] for wanted in (True, False))
     placer = Placer(folders, date_order=date_order, **placing)
-    return analyse(folders, tables, placer, scale=scale, control=control, date_order=date_order)
+    options = TableOptions(
+        scale=scale and load_any_scale(scale),
+        columns=columns or {},
+        fill=fill or {},
+        blanks=blanks,
+        date_order=date_order,
+    )
+    return analyse(Input(folders, tables, placer, options), control)
 
 
 def rows_of(survey, disease=None):

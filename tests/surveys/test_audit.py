@@ -90,3 +90,14 @@ def test_a_folder_without_an_audit_makes_the_visit_partly_audited(folder):
     check(folder, draw_audit(folder, 6, seed=1).photos, TRUTH)
     other = write_results(folder / "other", [photo("a/more.jpg")])
     assert rows_of(analysed(folder, other), "scab")[0].audit == "partly audited"
+
+
+def test_every_block_and_date_gets_enough_photos(tmp_path):
+    sizes = {"a/2026-06-01": 60, "a/2026-07-01": 8, "b/2026-06-01": 7, "b/2026-07-01": 3}
+    folder = write_results(tmp_path, [photo(f"{at}/{n}.jpg", MODEL) for at in sizes for n in range(sizes[at])])
+    drawn = draw_audit(folder, 12, seed=1)
+    assert [(visit.drawn, visit.enough) for visit in drawn.visits] == [(5, False)] * 3 + [(3, False)]
+    check(folder, drawn.photos, TRUTH)
+    assert all(visit.enough for visit in audit_progress(folder).visits)
+    assert {(row.audit, round(row.incidence_pct)) for row in rows_of(analysed(folder), "scab")} == {("audited", 25)}
+    assert [visit.drawn for visit in draw_audit(folder).visits] == [15, 8, 7, 3]

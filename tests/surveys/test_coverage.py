@@ -9,7 +9,18 @@ from pomoscope.inference.scales import load_scale
 from pomoscope.surveys.efficacy import efficacy
 from pomoscope.surveys.progress import progress
 from pomoscope.surveys.summary import figure, summarise
-from pomoscope.surveys.visits import Cluster, Method, Observations, Rating, SurveyedPhoto, VisitKey
+from pomoscope.surveys.visits import (
+    AT_DRAW,
+    BY_MODEL,
+    EVERY_ACCOUNT,
+    RECORDED,
+    Cluster,
+    Method,
+    Observations,
+    Rating,
+    SurveyedPhoto,
+    VisitKey,
+)
 
 TARGET = 92
 DAY = datetime.date(2026, 6, 1)
@@ -23,10 +34,12 @@ class Orchards:
         self.random, self.seen = np.random.default_rng(seed), Observations()
         self.method = Method("simulated", "organ", load_scale(), set(), is_model=True, has_area=True)
         kinds = [("healthy", 0), ("scab", 1), ("scab", 2), ("scab", 3)]
-        self.verdicts = [
-            np.array([self.seen.verdicts[Rating("leaf", disease, None, grade, overruled)] for disease, grade in kinds])
-            for overruled in (False, True)
-        ]
+        self.verdicts = {
+            accounts: [
+                self.seen.verdicts[Rating("leaf", name, None, grade, accounts=accounts)] for name, grade in kinds
+            ]
+            for accounts in (EVERY_ACCOUNT, RECORDED, AT_DRAW | BY_MODEL)
+        }
 
     def risks(self, trees, incidence, correlation):
         return self.random.beta(*np.multiply((incidence, 1 - incidence), 1 / correlation - 1), trees)
@@ -34,15 +47,15 @@ class Orchards:
     def leaves(self, risks, count):
         return self.random.multinomial(count, np.column_stack([1 - risks, np.outer(risks, GRADE_SHARES)]))
 
-    def add(self, block, counts, *, date=DAY, treatment=None, photos_a_tree=1, photos=None):
+    def add(self, block, counts, *, date=DAY, treatment=None, photos_a_tree=1, photos=None, accounts=EVERY_ACCOUNT):
         place, alone = VisitKey(self.method, block, treatment, date), Cluster("photo", "", ())
         photos = photos or [SurveyedPhoto(results="", source="")] * len(counts)
         samples = [self.seen.add_sample(place, str(n // photos_a_tree), alone, p) for n, p in enumerate(photos)]
-        self.add_units(np.array(samples), counts, overruled=False)
+        self.add_units(np.array(samples), counts, accounts)
         return np.array(samples)
 
-    def add_units(self, samples, counts, overruled):
-        verdicts, areas = (np.tile(values, len(samples)) for values in (self.verdicts[overruled], [0, *GRADE_AREAS]))
+    def add_units(self, samples, counts, accounts):
+        verdicts, areas = (np.tile(values, len(samples)) for values in (self.verdicts[accounts], [0, *GRADE_AREAS]))
         self.seen.add_units(samples.repeat(4), verdicts, areas, counts.ravel())
 
     def tallies(self):
@@ -91,8 +104,10 @@ def test_the_audit_removes_the_bias_and_its_intervals_cover(incidence, checked, 
             SurveyedPhoto(results="", source="", rank=rank, drawn=rank < checked, reviewed=done, checked=done)
             for rank, done in zip(ranks.tolist(), fixed.tolist(), strict=True)
         ]
-        samples = orchards.add(str(run), np.where(fixed[:, None], truth, model), photos_a_tree=5, photos=photos)
-        orchards.add_units(samples[fixed], model[fixed], overruled=True)
+        samples = orchards.add(
+            str(run), np.where(fixed[:, None], truth, model), photos_a_tree=5, photos=photos, accounts=RECORDED
+        )
+        orchards.add_units(samples, model, AT_DRAW | BY_MODEL)
     rows = [tally.row for tally in orchards.tallies()]
     covered = {name: coverage((figure(row, name) for row in rows), truth) for name, truth in truths(incidence).items()}
     before, after, width = np.mean(
@@ -111,7 +126,7 @@ def test_audpc_intervals_cover_when_the_same_trees_stay_worst():
         risks = orchards.risks(8, 0.4, 0.2)
         for days, share in ((0, 0.25), (14, 0.5), (42, 1)):
             orchards.add(str(run), orchards.leaves(share * risks, 30), date=DAY + datetime.timedelta(days))
-    rows = [row for row in progress(orchards.tallies()) if row.measure == "incidence"]
+    rows = [row for row in progress(orchards.tallies())[0] if row.measure == "incidence"]
     covered = coverage(((row.audpc, row.audpc_low, row.audpc_high) for row in rows), 14 * 15 + 28 * 30)
     print(f"\nAUDPC: {covered}")
     assert covered >= TARGET
@@ -124,7 +139,7 @@ def test_efficacy_intervals_cover_when_plots_differ():
             for plot, risk in enumerate(orchards.risks(4, incidence, 0.05)):
                 counts = orchards.leaves(orchards.risks(4, risk, 0.1), 30)
                 orchards.add(str(plot), counts, treatment=treatment, date=DAY + datetime.timedelta(run))
-    rows = [row for row in efficacy(orchards.tallies(), "control") if row.measure == "incidence"]
+    rows = [row for row in efficacy(orchards.tallies(), "control")[0] if row.measure == "incidence"]
     covered = coverage(((row.efficacy_pct, row.efficacy_low, row.efficacy_high) for row in rows), 75)
     print(f"\nefficacy: {covered}")
     assert covered >= TARGET

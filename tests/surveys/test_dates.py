@@ -26,7 +26,7 @@ def test_one_clear_date_settles_the_column():
 
 
 def test_the_order_is_never_guessed():
-    with pytest.raises(ValueError, match=r"day first it is 2026-06-05, month first 2026-05-06.*--date-order"):
+    with pytest.raises(ValueError, match=r"day first it is 2026-06-05, month first 2026-05-06"):
         read("05/06/2026", "2026-06-25")
     with pytest.raises(ValueError, match="year first or last"):
         read("26/06/25", "26/07/09")

@@ -112,4 +112,5 @@ def test_areas_give_grades_and_grades_give_midpoints(tmp_path):
     write_table(table, "A,2026-06-01,scab,light,1", "A,2026-06-01,scab,moderate,", header=header)
     (row,) = rows_of(analysed(table, scale=load_scale()))
     assert (row.area_pct, row.area_from) == (approx(8), "partly midpoints")
+    write_table(table, "A,2026-06-01,scab,light,", "A,2026-06-01,scab,moderate,", header=header)
     assert rows_of(analysed(table))[0].area_pct is None  # visual grades have no midpoints

@@ -21,10 +21,10 @@ def test_every_leaf_is_assessed_for_every_disease(tmp_path):
     ]
 
 
-def test_a_leaf_without_a_grade_leaves_only_its_own_index_missing(tmp_path):
+def test_a_leaf_without_a_grade_counts_like_the_graded_ones_of_its_own_disease(tmp_path):
     rows = figures(tmp_path, "healthy,healthy", "scab,", "scab,severe", "mosaic + rust,moderate")
     assert {name: (row.incidence_pct, row.dsi, row.ungraded) for name, row in rows.items()} == {
-        "scab": (50, None, 1),
+        "scab": (50, 50, 1),
         "mosaic": (25, approx(100 / 6), 0),
         "rust": (25, None, 1),
     }
@@ -61,12 +61,12 @@ def test_organs_and_scales_are_kept_apart(tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("A,1,2026-06-25,scab,5", "grade '5' is not on the scale four-grade-visual"),
+        ("A,1,2026-06-25,scab,bad", "grade 'bad' is not on the scale four-grade-visual"),
         ("A,1,05/06/2026,scab,1", "date '05/06/2026' is ambiguous"),
         (",1,2026-06-25,scab,1", "the block is empty"),
         ("A,,2026-06-25,scab,1", "the tree is empty"),
         ("A,1,,scab,1", "the date is empty"),
-        (",,,,1", "the disease is empty"),
+        ("A,1,2026-06-25,,1", "the disease is empty"),
         ("A,1,2026-06-25,healthy,severe", "the disease is healthy, but"),
     ],
 )

@@ -3,6 +3,7 @@ from pytest import approx
 from support.surveys import LEAF_CLASSES, analysed, leaves, photo, rows_of, write_results
 
 from pomoscope.inference.scales import load_scale
+from pomoscope.jobs.survey import survey
 from pomoscope.records import Category, Result
 
 
@@ -17,6 +18,7 @@ def test_every_file_is_accounted_for(tmp_path):
     assert survey.accounting == {
         "used": 1,
         "no organ found": 1,
+        "not assessed": 0,
         "duplicate": 2,
         "outside every block": 0,
         "unreadable": 1,
@@ -82,3 +84,52 @@ def test_a_tracked_leaf_counts_once_and_a_video_is_one_file(tmp_path):
     survey = analysed(write_results(tmp_path, video("walk.mp4") + video("copy.mp4")))
     (row,) = rows_of(survey, "scab")
     assert (row.units, row.diseased, survey.accounting["used"], survey.accounting["duplicate"]) == (2, 1, 1, 1)
+
+
+def test_runs_with_other_settings_are_not_pooled(tmp_path):
+    settings = {"a": {"confidence": 0.3}, "b": {"confidence": 0.3, "engine": "onnxruntime"}, "c": {"confidence": 0.6}}
+    folders = [write_results(tmp_path / name, [photo(f"{name}.jpg")], settings=settings[name]) for name in settings]
+    assert [(row.method, row.units) for row in rows_of(analysed(*folders), "scab")] == [("m", 8), ("m (2)", 4)]
+
+
+def test_grey_and_dark_photos_and_the_jpeg_of_a_heic_are_not_counted(tmp_path):
+    photos = [photo("1.HEIC"), photo("1.JPG"), photo("2.jpg", unassessed="grey"), photo("3.jpg", unassessed="dark")]
+    survey = analysed(write_results(tmp_path, photos))
+    assert [each.status for each in survey.photos] == ["used", "duplicate", "not assessed", "not assessed"]
+    assert rows_of(survey, "scab")[0].units == 4
+
+
+def test_unidentified_damage_has_its_own_row_and_counts_as_diseased(tmp_path):
+    found = [replace(each, area_estimated=each.disease == "unidentified") for each in leaves(2, 1, unidentified=1)]
+    survey = analysed(write_results(tmp_path, [photo("1.jpg", found)]))
+    (row,) = rows_of(survey, "unidentified")
+    assert (row.incidence_pct, row.dsi, row.area_pct, row.area_estimated) == approx((25, 100 / 6, 2.5, 1))
+    assert (survey.photos[0].diseased, rows_of(survey, "scab")[0].units) == (2, 4)
+    assert "are estimates" in survey.notes[-1]
+
+
+def test_each_of_two_diseases_has_its_own_grade_and_area(tmp_path):
+    own = {"first_area_pct": 24, "first_grade": "moderate", "second_area_pct": 4, "second_grade": "light"}
+    found = [replace(leaves(scab=1, area=28)[0], second_disease="rust", **own), *leaves(1)]
+    first = survey(write_results(tmp_path / "r", [photo("2026-06-01/1.jpg", found)]), out=tmp_path / "out")
+    for report in (first, survey(first.out / "leaves.csv", out=tmp_path / "again")):
+        assert [(row.disease, round(row.dsi), row.area_pct) for row in report.summary] == [
+            ("rust", 17, 2),
+            ("scab", 33, 12),
+        ]
+
+
+def test_only_the_main_leaf_can_be_counted(tmp_path):
+    photos = [
+        photo(f"{n}.jpg", [*leaves(3), replace(leaves(**{name: 1})[0], box=(100, 50, 300, 250))])
+        for n, name in enumerate(("scab", "healthy", "unknown"))
+    ]
+    (_, row) = survey(write_results(tmp_path / "r", photos), out=tmp_path / "out", main_only=True).summary
+    assert (row.diseased, row.units, row.unknown) == (1, 2, 1)
+
+
+def test_result_folders_are_found_at_any_depth(tmp_path):
+    for name in ("top", "top/inner", "top/.again", "2026/west"):
+        write_results(tmp_path / "all" / name, [photo(f"{name[-4:]}.jpg")])
+    (tmp_path / "all/2026/loop").symlink_to(tmp_path / "all")
+    assert survey(tmp_path / "all", out=tmp_path / "out").accounting["used"] == 3

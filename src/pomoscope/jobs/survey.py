@@ -1,29 +1,34 @@
 """`survey`: result folders or leaf tables in, orchard numbers and their report out."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.scales import load_scale
+from pomoscope.inference.scales import load_any_scale
 from pomoscope.records import Progress, Scale
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
 from pomoscope.report.survey.writing import caveats, write_report
-from pomoscope.results.folder import ResultFolder
+from pomoscope.storage.disk import remove_partial_files
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
-from pomoscope.surveys.analysis import analyse
-from pomoscope.surveys.dates import DateOrder
+from pomoscope.surveys.analysis import Input, analyse
+from pomoscope.surveys.dates import DateOrder, asking_for_order
 from pomoscope.surveys.efficacy import EfficacyRow
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import PhotoList
 from pomoscope.surveys.placing import Placer
 from pomoscope.surveys.progress import ProgressRow
+from pomoscope.surveys.questions import UnansweredError
+from pomoscope.surveys.reading import Reading
+from pomoscope.surveys.sources import find_sources, has_run
 from pomoscope.surveys.summary import SummaryRow
+from pomoscope.surveys.tables.reader import TableOptions
+from pomoscope.surveys.tables.units import Blanks
 from pomoscope.surveys.visits import Status
 
 SURVEY_FILE = "survey.json"  # marks the folder as a survey's, whose files the next survey may replace
@@ -41,6 +46,7 @@ class SurveyReport(Struct, kw_only=True):
     agreement: list[AgreementRow]
     accounting: dict[Status, int]  # of the files in result folders
     failed: int  # files that `detect` could not read
+    reading: Reading
     notes: list[str]
 
 
@@ -55,53 +61,52 @@ def survey(
     scale: str | Path | Scale | None = None,
     control: str | None = None,
     date_order: DateOrder | None = None,
+    columns: Mapping[str, str] | None = None,
+    fill: Mapping[str, str] | None = None,
+    blanks: Blanks | None = None,
+    main_only: bool = False,
+    names: Mapping[Path, str] | None = None,
     coordinates: bool = True,
     title: str = "Orchard survey",
     notice: str | None = None,
     progress: Progress | None = None,
 ) -> SurveyReport:
-    """Turn `detect`'s result folders, or CSV and XLSX tables with a row for each leaf, into figures by block and date.
+    """Turn `detect`'s result folders, or CSV and XLSX tables of leaves, into figures by block and date.
 
-    Photos are placed by `photo_list` (a table), `blocks` (GeoJSON outlines), their folders' names and EXIF. `folders`
+    Photos are placed by `photo_list` (a table), `blocks` (outlines), their folders' names and EXIF. `folders`
     names the levels, like "block/tree/date". `scale` is the tables'. `control` is the treatment or block to measure
     efficacy against. Without `coordinates`, no output holds a position. `notice` heads the report. `encoding` is that
-    of the CSV files, if they are not UTF-8 or UTF-16.
-    """
-    results, tables = _find_sources([sources] if isinstance(sources, str | Path) else sources)
-    list_path, blocks_path = (Path(path).expanduser() if path else None for path in (photo_list, blocks))
-    out = Path(out).expanduser()
-    if scale and not tables:
-        raise PomoscopeError("--scale is for tables. Results keep their own: give it to `pomoscope detect` instead.")
-    if (photo_list or folders) and not results:
-        raise PomoscopeError("--photo-list and --folders place photos, but there are only tables. Leave them out.")
-    if date_order not in (None, "dmy", "mdy"):
-        raise PomoscopeError(f"{date_order!r} is no order of dates. Give dmy or mdy.")
-    _check_out(out, [*tables, *filter(None, (list_path, blocks_path))])
+    of the CSV files, if they are not UTF-8 or UTF-16. With `main_only`, each photo counts as its main leaf or fruit.
 
-    placer = Placer(
-        results,
-        photo_list=PhotoList(list_path, date_order, encoding) if list_path else None,
-        outlines=Outlines(blocks_path) if blocks_path else None,
-        pattern=folders,
-        date_order=date_order,
-    )
-    used_scale = load_scale(scale) if scale else None
-    found = analyse(
-        results,
-        tables,
-        placer,
-        scale=used_scale,
-        control=control,
-        date_order=date_order,
+    Input that can be read in two ways raises UnansweredError. `columns` gives headings their roles, `fill` gives
+    tables the block, date, disease or organ that they have no column for, and `blanks` says what empty cells mean.
+    `names` gives result folders the block's name for photos that nothing else places.
+    """
+    out = Path(out).expanduser()
+    _check_out(out, [*find_sources(sources)[1], *(Path(path).expanduser() for path in (photo_list, blocks) if path)])
+    read = _read(
+        sources,
+        photo_list=photo_list,
         encoding=encoding,
-        on_progress=progress,
+        blocks=blocks,
+        folders=folders,
+        scale=scale,
+        date_order=date_order,
+        columns=columns,
+        fill=fill,
+        blanks=blanks,
+        main_only=main_only,
+        names=names,
+        progress=progress,
     )
+    found = analyse(read, control)
     notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
     notes = notices + caveats(found) + found.notes
 
     write_json(out / SURVEY_FILE, {"format_version": SURVEY_VERSION})
     for name in OUTPUTS:  # first, so that neither a crash nor leaving out coordinates keeps a file of an earlier survey
         (out / name).unlink(missing_ok=True)
+    remove_partial_files(out)
     files = write_tables(out, found, [title, *notes], coordinates) + (write_layers(out, found) if coordinates else [])
     write_report(out / REPORT_FILE, found, title=title, notice=" ".join(notices), coordinates=coordinates, files=files)
     return SurveyReport(
@@ -114,33 +119,71 @@ def survey(
         agreement=found.agreement,
         accounting=found.accounting,
         failed=found.accounting.get("unreadable", 0),
+        reading=found.reading,
         notes=notes,
     )
 
 
-def _find_sources(sources: Sequence[str | Path]) -> tuple[list[Path], list[Path]]:
-    """Result folders and tables, each once. A folder of result folders stands for them all."""
-    results: dict[Path, Path] = {}
-    tables: dict[Path, Path] = {}
-    for path in (Path(source).expanduser() for source in sources):
-        if not path.exists():
-            raise PomoscopeError(f"{path}: no such file or folder. Check the path.")
-        if path.is_dir():
-            inner = [] if _has_run(path) else sorted(filter(_has_run, path.glob("*/")))
-            results |= {folder.resolve(): folder for folder in inner or [path]}
-        else:
-            tables[path.resolve()] = path
-    if not (results or tables):
-        raise PomoscopeError("Nothing to survey. Give folders that `pomoscope detect` wrote, or tables of leaves.")
-    return list(results.values()), list(tables.values())
+def preview_survey(sources: str | Path | Sequence[str | Path], **options: Any) -> Reading:
+    """How `survey` would read the sources with these of its options, or what it would ask. Nothing is written."""
+    try:
+        return _read(sources, **options).reading
+    except UnansweredError as error:
+        return Reading(questions=error.questions)
 
 
-def _has_run(folder: Path) -> bool:
-    return os.path.exists(ResultFolder(folder).run)  # noqa: PTH110 (Path.exists raises in a folder that is closed to us)
+def _read(
+    sources: str | Path | Sequence[str | Path],
+    *,
+    photo_list: str | Path | None = None,
+    encoding: str | None = None,
+    blocks: str | Path | None = None,
+    folders: str | None = None,
+    scale: str | Path | Scale | None = None,
+    date_order: DateOrder | None = None,
+    columns: Mapping[str, str] | None = None,
+    fill: Mapping[str, str] | None = None,
+    blanks: Blanks | None = None,
+    main_only: bool = False,
+    names: Mapping[Path, str] | None = None,
+    progress: Progress | None = None,
+) -> Input:
+    results, tables = find_sources(sources)
+    if scale and not tables:
+        raise PomoscopeError("--scale is for tables. Results keep their own: give it to `pomoscope detect` instead.")
+    if (columns or fill or blanks) and not tables:
+        raise PomoscopeError(
+            "--column, --fill and --blanks are for tables of leaves, but there is none. Leave them out."
+        )
+    if (photo_list or folders or main_only) and not results:
+        raise PomoscopeError(
+            "--photo-list, --folders and --main-only are for photos, but there are only tables. Leave them out."
+        )
+    if date_order not in (None, "dmy", "mdy"):
+        raise PomoscopeError(f"{date_order!r} is no order of dates. Give dmy or mdy.")
+    with asking_for_order():
+        placer = Placer(
+            results,
+            photo_list=PhotoList(Path(photo_list).expanduser(), date_order, encoding) if photo_list else None,
+            outlines=Outlines(Path(blocks).expanduser()) if blocks else None,
+            pattern=folders,
+            date_order=date_order,
+            names=names,
+        )
+        options = TableOptions(
+            scale=load_any_scale(scale) if scale else None,
+            columns=columns or {},
+            fill=fill or {},
+            blanks=blanks,
+            date_order=date_order,
+            encoding=encoding,
+            outlines=placer.outlines,
+        )
+        return Input(results, tables, placer, options, main_only, progress)
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:
-    if _has_run(out):
+    if has_run(out):
         raise PomoscopeError(
             f"{out}: holds the results and report of `detect`. Give another --out, such as a subfolder."
         )

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pomoscope.storage.files import replacing
-
-FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+from pomoscope.storage.formulas import guarded
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -19,4 +18,4 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+    return guarded(cell) if isinstance(cell, str) else cell

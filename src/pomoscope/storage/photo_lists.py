@@ -18,12 +18,12 @@ Parts = tuple[str, ...]
 
 
 def read_photo_list(
-    path: Path, columns: Mapping[str, Sequence[str]], encoding: str | None = None
+    path: Path, columns: Mapping[str, Sequence[str]], encoding: str | None = None, with_others: bool = False
 ) -> list[tuple[Table, list[Parts]]]:
     """Each table with its `file` column and `columns`, and the `path_parts` of each row's file."""
     # In results, `source` is the file. In a dataset it is a column of its own, which says where the photo came from.
     others = [name for name in FILE_COLUMN if name != "source" or name not in columns]
-    tables = read_tables(path, {**columns, "file": others}, ["file"], encoding)
+    tables = read_tables(path, {**columns, "file": others}, ["file"], encoding, with_others)
     return [(table, table.cells("file", path_parts)) for table in tables]
 
 

@@ -8,22 +8,30 @@ from typing import get_args
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.records import Progress, Scale
+from pomoscope.records import Progress
 from pomoscope.surveys.agreement import AgreementRow, agreement
-from pomoscope.surveys.dates import DateOrder
 from pomoscope.surveys.efficacy import EfficacyRow, efficacy
-from pomoscope.surveys.leaf_table import read_leaf_table
-from pomoscope.surveys.names import name_key
+from pomoscope.surveys.names import WHOLE_ORCHARD, name_key
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outline, Outlines
-from pomoscope.surveys.placing import WHOLE_ORCHARD, Placer
+from pomoscope.surveys.placing import Placer
 from pomoscope.surveys.progress import ProgressRow, progress
+from pomoscope.surveys.reading import Reading, visit_reading
 from pomoscope.surveys.result_folders import ResultReader
-from pomoscope.surveys.summary import Tally, rated_apart, summarise
+from pomoscope.surveys.summary import Tally, summarise, visits_named
+from pomoscope.surveys.tables.reader import TableOptions, TableReader
 from pomoscope.surveys.visits import Observations, Status, SurveyedPhoto, Visit, VisitKey
 from pomoscope.surveys.worst import Case
 
 # A video has a record for each of its frames, and counts under the first of these that any has.
-PRECEDENCE: tuple[Status, ...] = ("unreadable", "used", "no organ found", "outside every block", "duplicate")
+PRECEDENCE: tuple[Status, ...] = (
+    "unreadable",
+    "used",
+    "no organ found",
+    "not assessed",
+    "outside every block",
+    "duplicate",
+)
 
 
 class Survey(Struct, kw_only=True):
@@ -37,6 +45,7 @@ class Survey(Struct, kw_only=True):
     outlines: Outlines | None
     worst: dict[tuple[str, str, str], list[Case]]  # by method, organ and disease
     origins: dict[str, Counter[str]]  # what told the photos' block, tree and date
+    reading: Reading
     notes: list[str]
     notices: list[str]
 
@@ -46,40 +55,53 @@ class Survey(Struct, kw_only=True):
         return next(own, plots[0] if len(plots) == 1 else None)
 
 
-def analyse(
-    folders: Sequence[Path],
-    tables: Sequence[Path],
-    placer: Placer,
-    *,
-    scale: Scale | None = None,
-    control: str | None = None,
-    date_order: DateOrder | None = None,
-    encoding: str | None = None,
-    on_progress: Progress | None = None,
-) -> Survey:
-    seen = Observations()
-    reader = ResultReader(seen, placer, on_progress)
-    notes = [
-        note for table in tables for note in read_leaf_table(table, seen, scale, date_order, placer.outlines, encoding)
-    ]
-    reader.read(folders)
-    if not (tables or reader.photos):
-        raise PomoscopeError(f"{folders[0]}: holds no results yet. Run `pomoscope detect` first.")
-    visits = seen.visits()
-    tallies = summarise(visits)
+class Input:
+    """Result folders and tables, read and placed. Raises UnansweredError where they can be read in two ways."""
+
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        tables: Sequence[Path],
+        placer: Placer,
+        options: TableOptions,
+        main_only: bool = False,
+        on_progress: Progress | None = None,
+    ) -> None:
+        seen = Observations()
+        self.placer, self.results = placer, ResultReader(seen, placer, main_only, on_progress)
+        reader = TableReader(seen, options)
+        reader.read(tables)
+        self.results.read(folders)
+        if not (tables or self.results.photos):
+            raise PomoscopeError(f"{folders[0]}: holds no results yet. Run `pomoscope detect` first.")
+        notes = reader.notes + placer.finish() + [note("main_only")] * main_only
+        self.visits = seen.visits()
+        self.reading = Reading(
+            tables=reader.readings + (placer.photo_list.readings if placer.photo_list else []),
+            visits=list(map(visit_reading, self.visits)),
+            treatments=list(dict.fromkeys(visit.place.treatment for visit in self.visits if visit.place.treatment)),
+            notes=notes + _visit_notes(self.visits),
+        )
+
+
+def analyse(read: Input, control: str | None = None) -> Survey:
+    tallies, results = summarise(read.visits), read.results
+    curves, curve_notes = progress(tallies)
+    comparisons, comparison_notes = efficacy(tallies, control) if control else ([], [])
     return Survey(
-        visits=visits,
+        visits=read.visits,
         tallies=tallies,
-        progress=progress(tallies),
-        efficacy=efficacy(tallies, control) if control else [],
-        agreement=[agreement(method, photos) for method, photos in reader.audited.items()],
-        photos=reader.photos,
-        accounting=_accounting(reader.photos),
-        outlines=placer.outlines,
-        worst=reader.worst.cases(),
-        origins=dict(placer.origins),
-        notes=notes + placer.notes() + _notes(visits),
-        notices=reader.notices,
+        progress=curves,
+        efficacy=comparisons,
+        agreement=[agreement(method, photos) for method, photos in results.audited.items()],
+        photos=results.photos,
+        accounting=_accounting(results.photos),
+        outlines=read.placer.outlines,
+        worst=results.worst.cases(),
+        origins=dict(read.placer.origins),
+        reading=read.reading,
+        notes=read.reading.notes + _severity_notes(tallies) + curve_notes + comparison_notes,
+        notices=results.notices,
     )
 
 
@@ -91,17 +113,24 @@ def _accounting(photos: list[SurveyedPhoto]) -> dict[Status, int]:
     return {status: counts[status] for status in get_args(Status)} if photos else {}
 
 
-def _notes(visits: list[Visit]) -> list[str]:
+def _visit_notes(visits: list[Visit]) -> list[str]:
     notes = []
     if undated := sum(len(visit.photos) for visit in visits if not visit.place.date):
-        notes.append(f"{undated:,} photos have no date, so they are in no curve. Date them by folder or photo list.")
+        notes.append(note("undated", count=undated))
     unplaced = sum(len(visit.photos) for visit in visits if visit.place.block == WHOLE_ORCHARD)
     if unplaced and any(visit.place.block != WHOLE_ORCHARD for visit in visits):
-        notes.append(f"Nothing names the block of {unplaced:,} photos. They are under {WHOLE_ORCHARD!r}.")
-    if rated_apart(visits):
-        notes.append(
-            "The table gives grade 0 under several diseases, so each row counts only toward the disease that it names."
-        )
-    if len({visit.place.method for visit in visits}) > 1:
-        notes.append("These results come from different models, tables or scales. They are kept apart, never pooled.")
+        notes.append(note("unplaced", count=unplaced, block=WHOLE_ORCHARD))
+    return notes + [note("methods")] * (len({visit.place.method for visit in visits}) > 1)
+
+
+def _severity_notes(tallies: list[Tally]) -> list[str]:
+    notes = []
+    gradable = (tally for tally in tallies if tally.row.scale and any(each.gradable for each in tally.visit.verdicts))
+    ungraded = [tally for tally in gradable if tally.row.ungraded]
+    if filled := [tally for tally in ungraded if "dsi" in tally.estimates]:
+        notes.append(note("ungraded", count=sum(each.row.ungraded or 0 for each in filled), where=visits_named(filled)))
+    if lacking := [tally for tally in ungraded if "dsi" not in tally.estimates]:
+        notes.append(note("no_index", where=visits_named(lacking)))
+    if estimated := sum(tally.row.area_estimated or 0 for tally in tallies):
+        notes.append(note("estimated", count=estimated))
     return notes

@@ -1,7 +1,7 @@
 """Correcting a visit's totals for the model's errors, from the audit's random photos.
 
-This is prediction-powered inference (doi:10.1126/science.adi6000): the model's total,
-plus the mean person-minus-model difference of the sample for every photo. It is done for each visit apart, because
+This is prediction-powered inference (doi:10.1126/science.adi6000): the total as it stood at the draw,
+plus the mean change that the person made in the sample, for every photo. It is done for each visit apart, because
 what a missed leaf does to incidence depends on the incidence.
 """
 
@@ -52,16 +52,16 @@ class BiasCorrection:
         # agree would pass for proof that the model never errs.
         self.slack = sum(stratum.weight * (stratum.weight - 1) for stratum in self.strata)
 
-    def apply(self, recorded: np.ndarray, model: np.ndarray) -> np.ndarray:
+    def apply(self, recorded: np.ndarray, at_draw: np.ndarray) -> np.ndarray:
         """Values for each photo that sum to the corrected total, and whose scatter includes the audit's own error.
 
-        `recorded` has the person's value wherever there is one. Within a stratum, corrections outside the sample are
-        left out: the sample already stands for those errors, so they would count twice.
+        `recorded` has the person's value wherever there is one. Within a stratum, corrections made outside the sample
+        after the draw are left out: the sample already stands for those errors, so they would count twice.
         """
         values = recorded.copy()
         for stratum in self.strata:
-            differences = recorded[stratum.sample] - model[stratum.sample]
-            values[stratum.members] = model[stratum.members] + differences.mean()
+            differences = recorded[stratum.sample] - at_draw[stratum.sample]
+            values[stratum.members] = at_draw[stratum.members] + differences.mean()
             values[stratum.sample] += stratum.weight * (differences - differences.mean())
         return values
 

@@ -4,10 +4,13 @@ Not read with dateutil, which fills in missing parts, overrides the order that i
 """
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from typing import Literal
+
+from pomoscope.errors import PomoscopeError
+from pomoscope.surveys.questions import Question, UnansweredError
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -27,6 +30,21 @@ FORMS = [
 SHORT_YEAR = re.compile(r"(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<year>\d\d)(?!\d)")
 YEAR_AT_EITHER_END = re.compile(r"[23]\d[./](0?\d|1[012])[./][0-3]\d(?!\d)")
 SERIAL = re.compile(r"([3-6]\d{4})([.,]\d+)?")  # days since the spreadsheets' epoch
+
+
+class UnclearOrderError(ValueError):
+    """A date that only the user can read."""
+
+
+@contextmanager
+def asking_for_order() -> Iterator[None]:
+    """Turn an error that an unclear date caused into a question."""
+    try:
+        yield
+    except PomoscopeError as error:
+        if not isinstance(error.__cause__, UnclearOrderError):
+            raise
+        raise UnansweredError(Question("date_order", str(error), "date_order", ["dmy", "mdy"])) from error
 
 
 def find_date(text: str) -> re.Match[str] | None:
@@ -63,17 +81,14 @@ class DateReader:
         if not (dates := self._readings(text)):
             raise ValueError("is not a date. Write it like 2026-06-25.")
         if self.year_unclear:
-            raise ValueError("could have its year first or last. Give --date-order dmy, or write it like 2026-06-25.")
+            raise UnclearOrderError("could have its year first or last. Say which order, or write it like 2026-06-25.")
         if len(dates) == 2 and dates["dmy"] == dates["mdy"]:
             return dates["dmy"]
         if self.order in dates:
             return dates[self.order]
         if self.order or self.mixed:
             raise ValueError("has its day and month in another order than other dates. Write all like 2026-06-25.")
-        raise ValueError(
-            f"is ambiguous: day first it is {dates['dmy']}, month first {dates['mdy']}. "
-            "Give --date-order dmy or --date-order mdy, or write it like 2026-06-25."
-        )
+        raise UnclearOrderError(f"is ambiguous: day first it is {dates['dmy']}, month first {dates['mdy']}.")
 
     @staticmethod
     def _readings(text: str) -> dict[DateOrder, date]:

@@ -2,7 +2,8 @@
 
 import datetime
 from collections import defaultdict
-from typing import Literal, cast
+from itertools import groupby
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +12,10 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio, ratio_limits, weighted_mean
 from pomoscope.surveys.names import name_key, natural_key
-from pomoscope.surveys.summary import Measure, SummaryRow, Tally
+from pomoscope.surveys.notes import note
+from pomoscope.surveys.summary import Measure, SummaryRow, Tally, measures_of, visits_named
+
+ROUND_DAYS = 3  # one assessment of a trial can take this much longer than a day
 
 
 class EfficacyRow(Struct, kw_only=True):
@@ -31,32 +35,75 @@ class EfficacyRow(Struct, kw_only=True):
     scale: str | None
     method: str
     audit: AuditStatus | None
+    treated_plots: int
+    control_plots: int
+    days_apart: int  # between the first and the last of these plots' visits
 
 
-def efficacy(tallies: list[Tally], control: str) -> list[EfficacyRow]:
-    """`control` names a treatment, or else a block, against which the other blocks are then compared."""
+def efficacy(tallies: list[Tally], control: str) -> tuple[list[EfficacyRow], list[str]]:
+    """The comparisons, and notes on all that they do not cover.
+
+    `control` names a treatment, or else a block, against which the other blocks are then compared.
+    """
     field, control = _find_control([tally.row for tally in tallies], control)
-    trials: dict[tuple[object, ...], dict[str, list[Tally]]] = defaultdict(lambda: defaultdict(list))
-    for tally in sorted(tallies, key=lambda tally: tally.row.date or datetime.date.max):
+    trials: dict[tuple[str, str, str], list[Tally]] = defaultdict(list)
+    gaps: dict[str, list[Tally]] = defaultdict(list)  # by the code of their note
+    for tally in (tally for tally in tallies if tally.estimates):
         row = tally.row
-        for measure in tally.estimates if getattr(row, field) else ():
-            trials[measure, row.method, row.organ, row.disease, row.date][getattr(row, field)].append(tally)
-    rows, firsts = [], dict[tuple[object, ...], EfficacyRow]()
-    for key, groups in trials.items():
-        for treatment in sorted(groups.keys() - {control}, key=natural_key) if control in groups else ():
-            compared = _compare(cast(Measure, key[0]), treatment, groups[treatment], control, groups[control])
-            first = firsts.setdefault((*key[:-1], treatment), compared)
-            if (
-                first is not compared
-                and compared.date
-                and first.treated_pct
-                and first.control_pct
-                and compared.control_pct
-            ):
-                change = compared.treated_pct / first.treated_pct / (compared.control_pct / first.control_pct)
-                compared.since_first_pct = 100 * (1 - change)
-            rows.append(compared)
+        (trials[row.method, row.organ, row.disease] if getattr(row, field) else gaps["no_treatment"]).append(tally)
+    rows = [row for trial in trials.values() for row in _trial(trial, field, control, gaps)]
+    notes = [note(code, where=visits_named(lacking)) for code, lacking in gaps.items()]
+    if days := max((row.days_apart for row in rows), default=0):
+        notes.append(note("days_apart", days=days))
+    return rows, notes
+
+
+def _trial(tallies: list[Tally], field: str, control: str, gaps: dict[str, list[Tally]]) -> list[EfficacyRow]:
+    """One disease on one organ. A comparison has every plot that was assessed in its round, or is not made."""
+    plots = {name: {tally.label for tally in group} for name, group in _grouped(tallies, field).items()}
+    rows, firsts = [], dict[tuple[str, Measure], EfficacyRow]()
+    for assessed in _rounds(tallies):
+        groups = _grouped(assessed, field)
+        for name in sorted(groups.keys() - {control}, key=natural_key):
+            if control not in groups:
+                gaps["no_control"] += groups[name]
+                continue
+            for side in (name, control):
+                if len(groups[side]) < len(plots[side]):
+                    gaps["fewer_plots"] += groups[side]
+            both = groups[name] + groups[control]
+            for measure in measures_of(both):
+                if lacking := [tally for tally in both if measure not in tally.estimates]:
+                    gaps["no_efficacy"] += lacking
+                    continue
+                row = _compare(measure, name, groups[name], control, groups[control])
+                first = firsts.setdefault((name, measure), row)
+                if first is not row and row.date and first.treated_pct and first.control_pct and row.control_pct:
+                    change = row.treated_pct / first.treated_pct / (row.control_pct / first.control_pct)
+                    row.since_first_pct = 100 * (1 - change)
+                rows.append(row)
     return rows
+
+
+def _grouped(tallies: list[Tally], field: str) -> dict[str, list[Tally]]:
+    groups = defaultdict(list)
+    for tally in tallies:
+        groups[getattr(tally.row, field)].append(tally)
+    return groups
+
+
+def _rounds(tallies: list[Tally]) -> list[list[Tally]]:
+    """Visits that belong to one assessment: they lie close together, and no plot has two."""
+    rounds: list[list[Tally]] = []
+    in_order = sorted(tallies, key=lambda tally: tally.row.date or datetime.date.max)
+    for date, same_day in groupby(in_order, lambda tally: tally.row.date):
+        visits, began = list(same_day), rounds[-1][0].row.date if rounds else None
+        is_close = date and began and (date - began).days <= ROUND_DAYS
+        if is_close and {tally.label for tally in visits}.isdisjoint(tally.label for tally in rounds[-1]):
+            rounds[-1] += visits
+        else:
+            rounds.append(visits)
+    return rounds
 
 
 def _find_control(rows: list[SummaryRow], control: str) -> tuple[str, str]:
@@ -74,6 +121,7 @@ def _find_control(rows: list[SummaryRow], control: str) -> tuple[str, str]:
 def _compare(measure: Measure, name: str, treated: list[Tally], control: str, untreated: list[Tally]) -> EfficacyRow:
     row, replicated = treated[0].row, min(len(treated), len(untreated)) > 1
     top, bottom = (_mean([tally.estimates[measure] for tally in plots], replicated) for plots in (treated, untreated))
+    dates = [tally.row.date for tally in treated + untreated if tally.row.date]
     compared = EfficacyRow(
         treatment=name,
         control=control,
@@ -87,6 +135,9 @@ def _compare(measure: Measure, name: str, treated: list[Tally], control: str, un
         scale=row.scale,
         method=row.method,
         audit=overall_status(tally.row.audit for tally in treated + untreated),
+        treated_plots=len(treated),
+        control_plots=len(untreated),
+        days_apart=(max(dates) - min(dates)).days if dates else 0,
     )
     if bottom.value > 1e-12:
         compared.efficacy_pct = 100 * (1 - top.value / bottom.value)

@@ -1,4 +1,7 @@
-"""What the names of a photo's folders say about its block, tree and date."""
+"""What the names of a photo's folders say about its block, tree and date.
+
+A folder is passed over only where its name cannot be a place, so two places never merge by a guess.
+"""
 
 import datetime
 import re
@@ -8,16 +11,32 @@ from typing import NamedTuple
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.storage.tables import tidy
-from pomoscope.surveys.dates import DateOrder, DateReader, find_date, readings
+from pomoscope.surveys.dates import MONTH, DateOrder, DateReader, find_date, readings
+from pomoscope.surveys.names import name_key
 
 ROLES = ("block", "treatment", "tree", "date")
-TREE = re.compile(r"(tree|树)[ _-]*\d.*|\d{1,3}-\d{1,3}", re.IGNORECASE)
-# Folders that cameras and people make without meaning a place.
-NO_PLACE = re.compile(
-    r"dcim|[1-9]\d\d[a-z_]\w{4}|camera( roll)?|photos?|images?|pictures|videos?|jpe?g|raw|uploads?|downloads|desktop"
-    r"|leaves|fruits?|(visit|survey|walk|day|week)[ _-]*\d*|20\d\d|\w:|\.*",
+TREE = re.compile(
+    r"(tree|plant|树|株)[ _-]*\d.*|\d{1,3}-\d{1,3}|\d+号?[树株]|r(ow)?[ _-]*\d+[ _-]*t(ree)?[ _-]*\d+", re.IGNORECASE
+)
+SHORT_TREE = re.compile(r"t[ _-]?\d{1,3}", re.IGNORECASE)  # or a treatment
+NUMBER = re.compile(r"(no\.? ?|#)?\d{1,3}[a-z]?", re.IGNORECASE)  # of a tree or a block
+PART_OF_BLOCK = re.compile(
+    r"(block|plot|rep(licate)?|row|小区|区组|重复|地块)[ _-]*(\d.*|[ivx]+|[a-z])|[ivx]{1,4}", re.IGNORECASE
+)
+YEAR = re.compile(r"(19|20)\d\d")
+VISIT = re.compile(
+    r"(visit|survey|walk|day|week|round|card|batch)[ _-]*\d*|第.次(调查)?|\d\d?月(\d\d?日)?"
+    rf"|(\d\d?[ _-]*)?{MONTH}[ _-]*\d*",
     re.IGNORECASE,
 )
+# Folders that cameras and people make without meaning a place.
+NO_PLACE = re.compile(
+    r"dcim|[1-9]\d\d(apple|canon|nikon|_pana|msdcf|gopro|media|olymp|_fuji|andro|ricoh|pentx|leica|eos\w\w|n[cdz]\w*\d)"
+    r"|camera( roll)?|photos?|images?|pictures|videos?|jpe?g|raw|uploads?|downloads|desktop|data|照片|图片"
+    r"|lea(f|ves)|fruits?|\w:|\.*",
+    re.IGNORECASE,
+)
+UNDER_DCIM = re.compile(r"[1-9]\d\d\w{5}")
 
 
 class Named(NamedTuple):
@@ -25,37 +44,50 @@ class Named(NamedTuple):
     treatment: str = ""
     tree: str = ""
     date: str = ""
+    visit: str = ""  # a folder such as `week 2`, which tells visits apart but dates none
+    beside_date: str = ""  # words in the date's folder that were not taken for the block
+    other_readings: tuple[str, ...] = ()  # patterns, where the layout is ambiguous
 
 
 class FolderNames:
-    """Reads folders by `pattern`, such as block/tree/date. Without one, a date can stand at any level, and of the
-    other folders the inner one is the tree and the outer the block; a single one is the block.
+    """Reads folders by `pattern`, such as block/tree/date, or else by what their names look like.
 
-    `all_folders` is called only if a date needs the others to tell whether its day or month comes first.
+    `all_folders` gives every folder with a photo's date. It is called only if one folder needs the others: to tell
+    whether a date's day or month comes first, or whether a year is a season or a block.
     """
 
-    def __init__(self, pattern: str | None, order: DateOrder | None, all_folders: Callable[[], Iterable[str]]) -> None:
-        self._roles = _levels(pattern.casefold()) if pattern else None
+    def __init__(
+        self,
+        pattern: str | None,
+        order: DateOrder | None,
+        all_folders: Callable[[], Iterable[tuple[str, str]]],
+        must_date: bool = True,
+    ) -> None:
+        self._roles = levels_of(pattern.casefold()) if pattern else None
         if self._roles and not set(self._roles) <= {*ROLES, "_"}:
             raise PomoscopeError(
                 f"--folders {pattern}: name each level as {', '.join(ROLES)} or _ (ignored), like block/tree/date."
             )
-        self._order, self._all_folders = order, all_folders
+        self._order, self._all_folders = order, lru_cache(all_folders)
+        self._must_date = must_date
         self.read = lru_cache(maxsize=256)(self._read)
         self.date = lru_cache(maxsize=256)(self._date)
 
     def _read(self, folder: str) -> Named:
+        levels = levels_of(folder)
         if self._roles is None:
-            return guess_names(folder)
-        levels = _levels(folder)
+            return _guess(levels, any(map(YEAR.fullmatch, levels)) and self._years_are_seasons)
         if len(levels) < len(self._roles):
             raise PomoscopeError(
                 f"{folder or 'The top folder'}: its photos lie {len(levels)} folders deep, but --folders names "
                 f"{len(self._roles)}. Move them, or change the pattern."
             )
-        return Named(
-            **{role: name for role, name in zip(self._roles, levels[-len(self._roles) :], strict=True) if role != "_"}
-        )
+        names: dict[str, list[str]] = {role: [] for role in (*ROLES, "_")}
+        for role, level in zip(self._roles, levels[-len(self._roles) :], strict=True):
+            date, rest = split_date(level) if role not in ("date", "_") else ("", level)
+            names[role].append(rest or level)
+            names["date"] += [date] * bool(date and "date" not in self._roles)
+        return Named(*("/".join(names[role]) for role in ROLES))
 
     def _date(self, text: str, taken: datetime.date | None) -> datetime.date | None:
         found = find_date(text)
@@ -67,27 +99,87 @@ class FolderNames:
         try:
             return self._reader(text) if text else None
         except ValueError as error:
-            raise PomoscopeError(f"The folder {text!r} {error}") from None
+            if not self._must_date:
+                return min(dates, default=None)
+            raise PomoscopeError(f"The folder {text!r} {error}") from error
 
     @cached_property
     def _reader(self) -> DateReader:
-        return DateReader((self.read(folder).date for folder in self._all_folders()), self._order)
+        return DateReader((self.read(folder).date for folder, _ in self._all_folders()), self._order)
+
+    @cached_property
+    def _years_are_seasons(self) -> bool:
+        """Blocks are often named for the year of planting. A season's photos were taken in that year."""
+        years = [
+            (level, _guess(levels, True).date or taken)
+            for folder, taken in self._all_folders()
+            for levels in [levels_of(folder)]
+            for level in filter(YEAR.fullmatch, levels)
+        ]
+        is_one_year = len({year for year, _ in years}) == 1
+        return all(year in date if date else is_one_year for year, date in years)
 
 
-def _levels(folder: str) -> list[str]:
-    return [tidy(level) for level in re.split(r"[/\\]", folder) if level.strip()]
+def levels_of(folder: str) -> list[str]:
+    joined = "/".join(tidy(level) for level in re.split(r"[/\\]", folder) if level.strip())
+    return re.sub(r"(?<![^/])(20\d\d)/([01]\d)/([0-3]\d)(?![^/])", r"\1-\2-\3", joined).split("/") if joined else []
 
 
-@lru_cache(maxsize=256)
+def split_date(level: str) -> tuple[str, str]:
+    """The date in a folder's name, and the other words."""
+    if not (found := find_date(level)):
+        return "", level
+    after = re.sub(r"^[ T_]\d\d([.:]\d\d){1,2}$", "", level[found.end() :])  # the time of day
+    return found[0], (level[: found.start()] + after).strip(" _-.,()")
+
+
+def is_place(name: str) -> bool:
+    return not (NO_PLACE.fullmatch(name) or VISIT.fullmatch(name))
+
+
 def guess_names(folder: str) -> Named:
-    date, beside_date, names = "", "", []
-    for level in re.sub(r"\b(20\d\d)/([01]\d)/([0-3]\d)\b", r"\1-\2-\3", "/".join(_levels(folder))).split("/"):
-        if found := find_date(level):
-            date, beside_date = found[0], (level[: found.start()] + level[found.end() :]).strip(" _-.,()")
-        elif not NO_PLACE.fullmatch(level):
-            names.append(level)
-    tree_at = next((at for at, name in enumerate(names) if TREE.fullmatch(name)), None)
-    if len(names) > 1 and not tree_at and (tree_at is None or TREE.fullmatch(names[-1])):
-        tree_at = len(names) - 1
-    block = "/".join(names[:tree_at]) or ("" if NO_PLACE.fullmatch(beside_date) else beside_date)
-    return Named(block=block, tree="" if tree_at is None else names[tree_at], date=date)
+    """Of one folder alone, so that a year in it counts as a name."""
+    return _guess(levels_of(folder), years_are_seasons=False)
+
+
+def _guess(levels: list[str], years_are_seasons: bool) -> Named:
+    date, visit, beside, names = "", "", "", dict[int, str]()
+    for at, level in enumerate(levels):
+        found, name = split_date(level)
+        date, visit = found or date, name if VISIT.fullmatch(name) else visit
+        is_cameras = at and name_key(levels[at - 1]) == "dcim" and UNDER_DCIM.fullmatch(name)
+        if is_place(name) and not is_cameras and not (years_are_seasons and YEAR.fullmatch(name)):
+            names[at], beside = name, name if found else beside
+    if (
+        (plain := [name for name in names.values() if name != beside])
+        and not _is_inner(beside)
+        and not _is_inner(plain[0])
+    ):
+        names = {at: name for at, name in names.items() if name != beside}  # as in `2026-06-25 after rain/north`
+    else:
+        beside = ""
+    places = list(names)
+
+    def pattern(*roles: str) -> str:
+        """`roles` are of the innermost names, and the names outside those join the block."""
+        by_level = dict.fromkeys(places, "block") | dict(zip(reversed(places), reversed(roles), strict=False))
+        rest = ("date" if find_date(level) else "_" for level in levels)
+        said = [by_level.get(at, role) for at, role in enumerate(rest)]
+        return "/".join([*roles[: max(len(roles) - len(places), 0)], *said])
+
+    tree_at, others = next((at for at in places if TREE.fullmatch(names[at])), None), tuple[str, ...]()
+    last = names[places[-1]] if places else ""
+    if len(places) > 1 and (TREE.fullmatch(last) if tree_at == places[0] else tree_at is None):
+        if not PART_OF_BLOCK.fullmatch(last):
+            tree_at = places[-1]
+        if not _is_inner(last):
+            others = pattern("tree"), pattern("block"), pattern("_", "block"), pattern("treatment", "block")
+    elif len(places) == 1 and (SHORT_TREE.fullmatch(last) or NUMBER.fullmatch(last)):
+        others = pattern("block", "tree"), pattern("block")
+    block = "/".join(names[at] for at in places if tree_at is None or at < tree_at)
+    return Named(block, "", "" if tree_at is None else names[tree_at], date, visit, beside, others)
+
+
+def _is_inner(name: str) -> bool:
+    """Whether it looks like a tree or another part of a block."""
+    return any(form.fullmatch(name) for form in (TREE, SHORT_TREE, NUMBER, PART_OF_BLOCK))

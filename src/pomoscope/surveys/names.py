@@ -6,6 +6,8 @@ import numpy as np
 
 from pomoscope.storage.tables import Column, tidy
 
+WHOLE_ORCHARD = "orchard"  # the block of what nothing places
+
 
 def name_key(name: str) -> str:
     return tidy(name).casefold().rstrip(".")

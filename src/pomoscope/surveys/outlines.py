@@ -1,4 +1,4 @@
-"""Block outlines from GeoJSON."""
+"""Block outlines from GeoJSON, KML and KMZ."""
 
 import re
 from collections import defaultdict
@@ -12,9 +12,11 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.storage.tables import tidy
 from pomoscope.storage.texts import read_text
+from pomoscope.surveys.kml import KML_SUFFIXES, read_placemarks
 from pomoscope.surveys.names import name_key
 
 NAME_PROPERTIES = ("block", "name", "plot", "id")
+GIS_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".zip", ".gpkg", ".qgz")
 REPROJECT = "Export it again as GeoJSON in WGS 84 (EPSG:4326), longitude first."
 
 
@@ -53,9 +55,15 @@ class Outlines:
 def _read(path: Path) -> list[Outline]:
     if not path.is_file():
         raise PomoscopeError(f"{path}: no such file. Check the path.")
+    if path.suffix.lower() in GIS_SUFFIXES:
+        raise PomoscopeError(
+            f"{path}: shapefiles and other GIS files are not read. Export the layer as GeoJSON in WGS 84 (EPSG:4326); "
+            "in QGIS, that is Export, Save Features As."
+        )
     parts: dict[tuple[str, str], list[Outline]] = defaultdict(list)
     try:
-        document = msgspec.json.decode(read_text(path))
+        is_kml = path.suffix.lower() in KML_SUFFIXES
+        document = {"features": read_placemarks(path)} if is_kml else msgspec.json.decode(read_text(path))
         if document.get("crs") and not re.search(r"CRS84|\b(4326|4258|4269|4490)\b", str(document["crs"])):
             raise PomoscopeError(f"{path}: is in another coordinate system. {REPROJECT}")
         for number, feature in enumerate(document.get("features", [document]), 1):
@@ -72,25 +80,30 @@ def _read(path: Path) -> list[Outline]:
     ]
 
 
+def _polygons(geometry: dict[str, Any] | None) -> list[dict[str, Any]]:
+    if geometry and geometry["type"] == "GeometryCollection":
+        return [polygon for part in geometry["geometries"] for polygon in _polygons(part)]
+    return [geometry] if geometry and geometry["type"] in ("Polygon", "MultiPolygon") else []
+
+
 def _outline(feature: dict[str, Any], where: str) -> Outline | None:
-    geometry = feature["geometry"]
-    if not geometry or geometry["type"] not in ("Polygon", "MultiPolygon"):
+    if not (polygons := _polygons(feature["geometry"])):
         return None
     values = {"id": feature.get("id")} | {
         name_key(key): value for key, value in (feature.get("properties") or {}).items()
     }
     texts = {
-        key: tidy(f"{value:g}" if isinstance(value, float) else str(value))
+        key: tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
         for key, value in values.items()
         if value is not None
     }
     if not (block := next((texts[key] for key in NAME_PROPERTIES if texts.get(key)), None)):
         raise PomoscopeError(f"{where}: has no name. Give it a `block` property.")
-    shape = shapely.force_2d(shapely.geometry.shape(geometry))
-    if not (abs(shapely.get_coordinates(shape)) <= (180, 90)).all():
+    shapes = shapely.force_2d([shapely.geometry.shape(polygon) for polygon in polygons])
+    if not (abs(shapely.get_coordinates(shapes)) <= (180, 90)).all():
         raise PomoscopeError(f"{where}: its coordinates are not longitude and latitude. {REPROJECT}")
     # Hand-drawn outlines often cross themselves a little.
-    shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
     if shape.is_empty:
         raise PomoscopeError(f"{where}: the outline of {block} encloses nothing. Draw it again.")
     return Outline(block, texts.get("treatment") or None, shape)

@@ -6,14 +6,18 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Result
 from pomoscope.storage.photo_lists import PLACE_COLUMNS, Parts, endings, path_parts, read_photo_list
-from pomoscope.storage.tables import read_number
+from pomoscope.storage.tables import Table, read_number
 from pomoscope.surveys.dates import DateOrder, DateReader
 from pomoscope.surveys.names import Spellings
+from pomoscope.surveys.reading import TableReading
+from pomoscope.surveys.visits import SurveyedPhoto
 
+MOST_VALUES = 100  # of a column that passes through
 COLUMNS = PLACE_COLUMNS | {
     "lat": ("latitude", "GPS latitude", "纬度"),
     "lon": ("longitude", "lng", "long", "GPS longitude", "经度"),
@@ -27,6 +31,7 @@ class Listed(Struct, frozen=True):
     date: datetime.date | None = None
     lat: float | None = None
     lon: float | None = None
+    details: tuple[tuple[str, str], ...] = ()  # its other columns, such as the cultivar
 
 
 class PhotoList:
@@ -34,11 +39,12 @@ class PhotoList:
 
     def __init__(self, path: Path, date_order: DateOrder | None = None, encoding: str | None = None) -> None:
         self.path = path
+        self.readings: list[TableReading] = []
         self._rows: dict[Parts, Listed] = {}
         self._tails: dict[Parts, Parts | None] = {}  # for paths written on another computer; None when several fit
         self._matched: dict[Parts, tuple[str, str]] = {}
-        for table, files in read_photo_list(path, COLUMNS, encoding):
-            if len(table.columns) == 1:
+        for table, files in read_photo_list(path, COLUMNS, encoding, with_others=True):
+            if len(table.columns) - len(table.others) == 1:
                 raise PomoscopeError(f"{table.name}: says nothing about its photos. Add a block, tree or date column.")
             named = map(table.column, ("block", "treatment", "tree"))
             columns = [np.array(Spellings().of(column), object)[column.codes].tolist() for column in named]
@@ -47,17 +53,35 @@ class PhotoList:
                 table.cells("lat", partial(_degrees, 90, "NS")),
                 table.cells("lon", partial(_degrees, 180, "EW")),
             ]
+            columns.append(self._details(table))
             for row, (parts, file, *values) in enumerate(zip(files, table.cells("file"), *columns, strict=True)):
                 if not parts:
                     raise table.error(row, "the file name is empty. Fill it in, or delete the row.")
-                if self._rows.setdefault(parts, Listed(*values)) != Listed(*values):
+                listed = self._rows.setdefault(parts, Listed(*values))
+                if replace(listed, details=()) != Listed(*values[:-1]):
                     raise table.error(row, f"{file} is listed twice, differently. Put each one's folder in front.")
                 for tail in endings(parts)[1:]:
                     self._tails[tail] = parts if self._tails.get(tail, parts) == parts else None
 
+    def _details(self, table: Table) -> list[tuple[tuple[str, str], ...]]:
+        """Of each row. Columns that a survey writes itself, or that differ from photo to photo, are passed over."""
+        few = [name for name in table.others if 0 < len(set(table.column(name).texts) - {""}) <= MOST_VALUES]
+        kept = [name for name in few if name not in SurveyedPhoto.__struct_fields__]
+        used = {role: role for role in table.columns if role not in table.others}
+        ignored = [name for name in table.others if name not in kept]
+        reading = TableReading(name=self.path.name, rows=len(table.lines), used=used, kept=kept, ignored=ignored)
+        self.readings.append(reading)
+        cells = [[(name, text) for text in table.cells(name)] for name in kept]
+        return list(zip(*cells, strict=True)) or [()] * len(table.lines)
+
     def find(self, result: Result) -> Listed | None:
         source, full = path_parts(result.source), path_parts(result.path or "")
-        full = full if full[-len(source) :] == source else source
+        # A name that was numbered, as for a reused card, still lies in the same folders.
+        full = (
+            full
+            if full and full[-len(source) : -1] == source[:-1] and source[-1].startswith(Path(full[-1]).stem)
+            else source
+        )
         stem = Path(full[-1]).stem if full else ""
         names = (name for tail in endings(full) for name in (tail, (*tail[:-1], stem)) if name in self._rows)
         if (parts := next(names, None) or self._tails.get(source)) is None:

@@ -3,7 +3,7 @@
 import datetime
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -12,18 +12,24 @@ from typing import TypeVar
 from pomoscope.records import Result
 from pomoscope.results.reading import read_lines
 from pomoscope.surveys.dates import DateOrder, find_date
-from pomoscope.surveys.folders import FolderNames
+from pomoscope.surveys.folder_doubts import FolderDoubts
+from pomoscope.surveys.folders import SHORT_TREE, FolderNames
+from pomoscope.surveys.names import WHOLE_ORCHARD
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import Listed, PhotoList
 from pomoscope.surveys.visits import SurveyedPhoto
 
-WHOLE_ORCHARD = "orchard"  # the block of photos that nothing places
+UNLISTED = Listed()
 
 T = TypeVar("T")
 
 
 class Placer:
-    """What a person wrote down comes before what a device recorded: the photo list, then folder names, then EXIF."""
+    """What a person wrote down comes before what a device recorded: the photo list, then folder names, then EXIF.
+
+    `names` gives a result folder a name that stands in for that of the folder which `detect` was given. Without
+    `must_date`, a folder's ambiguous date takes either reading, which is enough to tell visits apart.
+    """
 
     def __init__(
         self,
@@ -33,22 +39,29 @@ class Placer:
         outlines: Outlines | None = None,
         pattern: str | None = None,
         date_order: DateOrder | None = None,
+        names: Mapping[Path, str] | None = None,
+        must_date: bool = True,
     ) -> None:
         self.photo_list, self.outlines, self._pattern = photo_list, outlines, pattern
         self.origins: dict[str, Counter[str]] = defaultdict(Counter)  # for the block, tree and date
         self.unlisted = self.swapped = 0
-        self._folders = FolderNames(
-            pattern, date_order, lambda: {self._folder(line) for folder in results for line in read_lines(folder)}
-        )
+        self._results, self._names = results, {folder.resolve(): name for folder, name in (names or {}).items()}
+        self._name: str | None = None
+        self._folders = FolderNames(pattern, date_order, self._all_folders, must_date)
+        self._doubts = FolderDoubts()
 
-    def place(self, result: Result, results: str) -> SurveyedPhoto:
+    def begin(self, folder: Path) -> None:
+        """Before the photos of each result folder."""
+        self._name = self._names.get(folder.resolve())
+
+    def place(self, result: Result, results: str) -> tuple[SurveyedPhoto, Listed]:
         photo = SurveyedPhoto(results=results, source=result.source, frame=result.frame)
         listed = self.photo_list.find(result) if self.photo_list else None
         self.unlisted += bool(self.photo_list and not listed)
-        listed = listed or Listed()
-        named = self._folders.read(self._folder(result))
+        listed = listed or UNLISTED
+        named = self._folders.read(inner := self._folder(result))
         given = named if self._pattern else self._folders.read(self._given_folder(result))
-        taken = _day(result.taken_at)
+        outer, taken = given.block if self._pattern else given.tree or given.block, _day(result.taken_at)
 
         photo.lat, photo.lon = _position(listed.lat, listed.lon) or _position(result.lat, result.lon) or (None, None)
         photo.date = self._first("date", list=listed.date) or self._first(
@@ -62,22 +75,27 @@ class Placer:
         if self.outlines and not listed.block:
             if not self.outlines.named(folder) and self.outlines.named(tree):  # the outer folder was the orchard
                 tree, folder = "", tree
-            block = self._by_outline(photo, self.outlines, folder or given.tree or given.block)
+            elif SHORT_TREE.fullmatch(folder) and not (tree or self.outlines.named(folder)):
+                tree, folder = folder, ""
+            block = self._by_outline(photo, self.outlines, folder or outer)
         else:
-            block = self._first("block", list=listed.block, folders=folder, given=given.tree or given.block)
+            block = self._first("block", list=listed.block, folders=folder, given=outer)
+            if not (self._pattern or listed.block):
+                self._doubts.watch(outer, inner, named, photo.date, is_label=self._name is not None)
         photo.tree = self._first("tree", list=listed.tree, folders=tree)
         photo.block = block or (WHOLE_ORCHARD if photo.status == "used" else None)
         if self.outlines and not photo.treatment:
             photo.treatment = self.outlines.treatment(photo.block or "", photo.lat, photo.lon)
-        return photo
+        return photo, listed
 
     def set_aside(self, result: Result) -> None:
         """A file that could not be read needs no place, but its row in the photo list is no mistake."""
         if self.photo_list:
             self.photo_list.find(result)
 
-    def notes(self) -> list[str]:
-        """Once all photos were placed."""
+    def finish(self) -> list[str]:
+        """Once all photos were placed: ask about a layout that is ambiguous, or else return the notes."""
+        self._doubts.ask()
         notes = self.photo_list.notes() if self.photo_list else []
         if self.unlisted:
             notes.append(f"{self.unlisted:,} photos are not in the photo list, and were placed without it.")
@@ -106,22 +124,34 @@ class Placer:
                 return value
         return None
 
-    def _folder(self, result: Result) -> str:
-        if self._pattern and result.path:  # a pattern may reach above the folder that `detect` was given
-            return posixpath.dirname(result.path.replace("\\", "/"))
-        return "" if "://" in result.source else posixpath.dirname(result.source)
+    def _all_folders(self) -> set[tuple[str, str]]:
+        lines = (line for folder in self._results for line in read_lines(folder))
+        return {
+            (folder, (line.taken_at or "")[:4])
+            for line in lines
+            if line.status == "ok"
+            for folder in [self._folder(line)] + [self._given_folder(line)] * (not self._pattern)
+        }
 
-    @staticmethod
-    def _given_folder(result: Result) -> str:
+    def _folder(self, result: Result) -> str:
+        inner = "" if "://" in result.source else posixpath.dirname(result.source)
+        # A pattern may reach above the folder that `detect` was given.
+        return "/".join([*self._outer_levels(result), inner]) if self._pattern else inner
+
+    def _given_folder(self, result: Result) -> str:
         """The folder that `detect` was given, after its parent if either is a date: the last resort for a name."""
-        path = (result.path or "").replace("\\", "/")
-        levels = path.removesuffix(result.source).rstrip("/").split("/") if path.endswith(f"/{result.source}") else []
-        return _last_levels(*levels[-2:])
+        levels = self._outer_levels(result)[-2:]
+        return "/".join(levels if _has_date(*levels) else levels[-1:])
+
+    def _outer_levels(self, result: Result) -> list[str]:
+        path = "" if "://" in result.source else (result.path or "").replace("\\", "/")
+        levels = path.split("/")[: -1 - result.source.count("/")]
+        return levels if self._name is None else [*levels[:-1], self._name]
 
 
 @lru_cache(maxsize=256)
-def _last_levels(*levels: str) -> str:
-    return "/".join(levels if any(map(find_date, levels)) else levels[-1:])
+def _has_date(*levels: str) -> bool:
+    return any(map(find_date, levels))
 
 
 def _position(lat: float | None, lon: float | None) -> tuple[float, float] | None:

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.intervals import SurveyEstimate, limits, weighted_mean
-from pomoscope.surveys.summary import Measure, Tally
+from pomoscope.surveys.notes import note
+from pomoscope.surveys.summary import Measure, Tally, measures_of, visits_named
 
 
 class ProgressRow(Struct, kw_only=True):
@@ -51,15 +52,25 @@ def audps_weights(days: Sequence[int]) -> np.ndarray:
     return weights
 
 
-def progress(tallies: list[Tally]) -> list[ProgressRow]:
-    """One row for each curve with two or more dates. A missed visit or a missing figure is left out, never 0."""
-    curves: dict[tuple[object, ...], dict[Measure, dict[datetime.date, Tally]]] = defaultdict(lambda: defaultdict(dict))
+def progress(tallies: list[Tally]) -> tuple[list[ProgressRow], list[str]]:
+    """One row for each curve with two or more dates, and notes on those that have none.
+
+    A missed visit is left out, never 0. A visit that was made but lacks a measure leaves that measure without an area,
+    since what is missing is then most often the worst visit.
+    """
+    curves: dict[tuple[object, ...], dict[datetime.date, Tally]] = defaultdict(dict)
     for tally in tallies:
         row = tally.row
-        for measure in tally.estimates:
-            if row.date:
-                curves[row.method, row.block, row.treatment, row.organ, row.disease][measure][row.date] = tally
-    return [_row(measure, points) for curve in curves.values() for measure, points in curve.items() if len(points) > 1]
+        if row.date and tally.estimates:
+            curves[row.method, row.block, row.treatment, row.organ, row.disease][row.date] = tally
+    rows, gaps = [], []
+    for points in (curve for curve in curves.values() if len(curve) > 1):
+        for measure in measures_of(points.values()):
+            if lacking := [tally for tally in points.values() if measure not in tally.estimates]:
+                gaps += lacking
+            else:
+                rows.append(_row(measure, points))
+    return rows, [note("no_audpc", where=visits_named(gaps))] if gaps else []
 
 
 def _row(measure: Measure, points: dict[datetime.date, Tally]) -> ProgressRow:

@@ -2,17 +2,18 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Literal, get_args
 
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.records import HEALTHY, UNKNOWN, Scale
+from pomoscope.records import HEALTHY, UNKNOWN
 from pomoscope.surveys.correction import AuditStatus, BiasCorrection
 from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio
-from pomoscope.surveys.visits import Method, Visit
+from pomoscope.surveys.notes import some
+from pomoscope.surveys.severities import DiseasedUnits, Severities, midpoints
+from pomoscope.surveys.visits import AT_DRAW, BY_MODEL, RECORDED, Method, Visit
 
 Measure = Literal["incidence", "dsi", "area", "photo_share"]
 AreaSource = Literal["measured", "midpoints", "partly midpoints"]
@@ -39,6 +40,7 @@ class SummaryRow(Struct, kw_only=True):
     area_low: float | None = None
     area_high: float | None = None
     area_from: AreaSource | None = None
+    area_estimated: int | None = None  # diseased units whose area was estimated from their look
     scale: str | None = None
     grades: dict[str, int] = {}
     ungraded: int | None = None
@@ -54,6 +56,7 @@ class SummaryRow(Struct, kw_only=True):
     audit: AuditStatus | None = None  # None for tables
     audit_photos: int | None = None
     model_incidence_pct: float | None = None  # before any person's check
+    details: dict[str, str] = {}  # the input's other columns, such as the cultivar
 
 
 class Tally(Struct, kw_only=True):
@@ -61,7 +64,7 @@ class Tally(Struct, kw_only=True):
 
     row: SummaryRow
     visit: Visit
-    estimates: dict[Measure, SurveyEstimate]
+    estimates: dict[Measure, SurveyEstimate]  # a measure that is missing here is not known, and is never 0
     # As recorded, for each sample.
     assessed: np.ndarray
     diseased: np.ndarray
@@ -69,66 +72,54 @@ class Tally(Struct, kw_only=True):
 
     @property
     def label(self) -> str:
-        return " · ".join(name for name in (self.row.block, self.row.treatment) if name)
+        return self.visit.place.plot
 
 
 def summarise(visits: list[Visit]) -> list[Tally]:
-    diseases: dict[tuple[Method, str | None], set[str]] = defaultdict(set)
-    for method in {visit.place.method for visit in visits}:
-        for organ, disease in method.diseases:
-            diseases[method, organ].add(disease)
+    named: dict[tuple[Method, str | None], set[str]] = defaultdict(set)
     for visit in visits:
         for verdict in visit.verdicts:
-            diseases[visit.place.method, verdict.organ] |= {verdict.disease, verdict.second_disease or HEALTHY}
-    apart = rated_apart(visits)
+            named[visit.place.method, verdict.organ] |= verdict.diseases()
     tallies: list[Tally] = []
     for visit in visits:
-        method = visit.place.method
-        organs = (
-            {verdict.organ for verdict in visit.verdicts}
-            if method.unit == "organ"
-            else {o for m, o in diseases if m is method}
-        )
-        correction = BiasCorrection(visit.photos)
+        method, correction, details = visit.place.method, BiasCorrection(visit.photos), visit.details_of()
+        organs = {verdict.organ for verdict in visit.verdicts}
+        if method.unit == "lesion":
+            organs |= {organ for organ, _ in method.diseases}
         for organ in sorted(filter(None, organs)):
-            for disease in sorted(diseases[method, organ] - {HEALTHY, UNKNOWN}) or [NO_DISEASE]:
-                tallies += _Counter(visit, correction, organ, disease, method in apart).tally()
+            diseases = {disease for on, disease in method.diseases if on == organ and disease != HEALTHY}
+            diseases = diseases.union(*(each.diseases() for each in visit.verdicts if each.organ == organ))
+            # A disease that the model cannot name is absent only where a person looked for it.
+            if not method.is_model or correction.status == "audited":
+                diseases |= named[method, organ]
+            for disease in sorted(diseases) or [NO_DISEASE]:
+                for tally in _Counter(visit, correction, organ, disease).tally():
+                    tally.row.details = details
+                    tallies.append(tally)
     return tallies
-
-
-def rated_apart(visits: list[Visit]) -> set[Method]:
-    """Tables that grade leaves 0 for one disease and 0 for another: there a row speaks only of the disease it names."""
-    cleared: dict[tuple[Method, str | None], set[str]] = defaultdict(set)
-    for visit in visits:
-        for verdict in visit.verdicts:
-            if verdict.grade == 0 and verdict.disease not in (HEALTHY, UNKNOWN):
-                cleared[visit.place.method, verdict.organ].add(verdict.disease)
-    return {method for (method, _), names in cleared.items() if len(names) > 1 and not method.is_model}
 
 
 class _Counter:
     """Counts one disease on one organ in one visit. Its masks run over the visit's units."""
 
-    def __init__(self, visit: Visit, correction: BiasCorrection, organ: str, disease: str, apart: bool) -> None:
+    def __init__(self, visit: Visit, correction: BiasCorrection, organ: str, disease: str) -> None:
         self.visit, self.correction, self.method = visit, correction, visit.place.method
         facts = [
             (
-                v.organ == organ and v.disease != UNKNOWN and (not apart or v.disease in (disease, HEALTHY)),
-                v.organ == organ and v.disease == disease and v.grade != 0,
-                v.organ == organ and v.second_disease == disease != v.disease != UNKNOWN,
-                v.organ in (organ, None) and v.disease == UNKNOWN,
-                not v.overruled,
+                v.organ == organ and v.disease != UNKNOWN and v.covers(disease),
+                v.disease == disease and v.grade != 0,
+                v.second_disease == disease != v.disease and v.second_grade != 0,
+                v.organ in (organ, None) and v.disease == UNKNOWN and v.covers(disease),
+                v.area_estimated,
+                *(v.accounts & account for account in (RECORDED, AT_DRAW, BY_MODEL)),
             )
             for v in visit.verdicts
         ]
-        self.assessed, self.first, self.second, unknown, self.recorded = (
-            np.array(facts, bool).reshape(-1, 5)[visit.unit_verdict].T
+        self.assessed, first, self.second, unknown, self.estimated, self.recorded, self.at_draw, self.by_model = (
+            np.array(facts, bool).reshape(-1, 8)[visit.unit_verdict].T
         )
-        self.diseased = self.first | self.second
-        self.assessed |= self.diseased
-        reviewed = np.array([photo.reviewed for photo in visit.photos], bool)
-        # The model's own version: what a person overruled, and all else on photos that nobody reviewed.
-        self.model = ~self.recorded | ~reviewed[visit.unit_sample] if reviewed.any() else None
+        self.diseased = (first | self.second) & self.assessed
+        self.one_account = bool((self.recorded & self.at_draw).all())
         self.estimates: dict[Measure, SurveyEstimate] = {}
         self.row = SummaryRow(
             block=visit.place.block,
@@ -142,7 +133,8 @@ class _Counter:
             clusters=len(visit.clusters),
         )
         if self.method.is_model:
-            self.row.audit, self.row.audit_photos, self.row.photos = correction.status, correction.photos, len(reviewed)
+            self.row.audit, self.row.audit_photos = correction.status, correction.photos
+            self.row.photos = len(visit.photos)
 
     def tally(self) -> Iterator[Tally]:
         diseased, scores = self._by_sample(self.diseased), None
@@ -150,16 +142,18 @@ class _Counter:
             self.row.lesions = self._count(self.diseased)
             assessed = (np.ones(len(diseased[0])),) * 2
             diseased = np.minimum(diseased[0], 1), np.minimum(diseased[1], 1)
-            self._estimate("photo_share", diseased, assessed)
+            self._state("photo_share", self._ratio(diseased, assessed))
         else:
             assessed = self._by_sample(self.assessed)
             self.row.units, self.row.diseased = self._count(self.assessed), self._count(self.diseased)
             self.row.clusters = int(np.count_nonzero(self.visit.by_cluster(assessed[0])))
             if not (self.row.units or self.row.unknown):
                 return
-            self._estimate("incidence", diseased, assessed)
-            if self.method.is_model and assessed[1].any():
-                self.row.model_incidence_pct = float(100 * diseased[1].sum() / assessed[1].sum())
+            self._state("incidence", self._ratio(diseased, assessed))
+            if self.method.is_model and (by_model := self.assessed & self.by_model).any():
+                self.row.model_incidence_pct = 100 * float(
+                    np.average(self.diseased[by_model], weights=self.visit.unit_count[by_model])
+                )
             scores = self._severity(assessed)
         yield Tally(
             row=self.row,
@@ -171,76 +165,89 @@ class _Counter:
         )
 
     def _severity(self, assessed: tuple[np.ndarray, np.ndarray]) -> np.ndarray | None:
-        """Grade counts, the index and the area. A second disease has neither a grade nor an area of its own."""
-        scale, scores = self.method.scale, None
-        own = np.array([-1 if v.grade is None else v.grade for v in self.visit.verdicts], int)[self.visit.unit_verdict]
-        grades = np.where(self.first, own, np.where(self.second, -1, 0))
+        """Grade counts, the index and the area, with each disease of a unit judged by its own grade and area."""
+        visit, scale, scores = self.visit, self.method.scale, None
+        pairs = [[-1 if grade is None else grade for grade in (v.grade, v.second_grade)] for v in visit.verdicts]
+        own = np.array(pairs, int).reshape(-1, 2)[visit.unit_verdict, self.second.astype(int)]
+        grades = np.where(self.diseased, own, 0)
         self.row.ungraded = self._count(grades < 0)
+        units = DiseasedUnits(visit, self.correction, self.diseased, self.recorded, self.row.units or 0)
         if scale:
             graded = self.assessed & self.recorded & (grades >= 0)
-            counts = np.bincount(grades[graded], self.visit.unit_count[graded], len(scale.grades)).tolist()
+            counts = np.bincount(grades[graded], visit.unit_count[graded], len(scale.grades)).tolist()
             self.row.scale = scale.name
             self.row.grades = {grade.name: round(count) for grade, count in zip(scale.grades, counts, strict=True)}
             shares = np.array([grade.score for grade in scale.grades]) / scale.grades[-1].score
-            scores = self._mean("dsi", np.append(shares, np.nan)[grades], assessed)
-        areas = np.where(self.first, self.visit.unit_area, np.where(self.second, np.nan, 0))
-        unmeasured = np.isnan(areas)
+            gradable = all(verdict.gradable for verdict in visit.verdicts)
+            scores = self._mean("dsi", units.complete(np.append(shares, np.nan)[grades], shares[1], gradable), assessed)
+        areas = np.where(self.diseased, np.where(self.second, visit.unit_second_area, visit.unit_area), 0)
+        unmeasured, measured = np.isnan(areas), self._count(areas > 0)
         if scale and scale.kind == "area":  # a person gives a grade more often than an area
-            areas[unmeasured] = np.append(_midpoints(scale), np.nan)[grades[unmeasured]]
+            areas[unmeasured] = np.append(midpoints(scale), np.nan)[grades[unmeasured]]
         elif not self.method.has_area:
             return scores
-        if self._mean("area", areas / 100, assessed) is not None:
-            mixed: AreaSource = "partly midpoints" if self._count(unmeasured) else "measured"
-            self.row.area_from = mixed if self.method.has_area else "midpoints"
+        if self._mean("area", units.complete(areas / 100), assessed) is not None:
+            by_grade = scale and scale.kind == "area" and self._count(unmeasured & (grades > 0))
+            self.row.area_from = "measured" if not by_grade else "partly midpoints" if measured else "midpoints"
+            self.row.area_estimated = self._count(self.diseased & self.estimated) if self.method.is_model else None
         return scores
 
-    def _mean(self, measure: Measure, values: np.ndarray, assessed: tuple[np.ndarray, np.ndarray]) -> np.ndarray | None:
-        """Estimate the mean of values from 0 to 1, unless one is missing, and return their sums by sample."""
-        counted = self.assessed & self.recorded
-        if not self.row.units or np.isnan(values[counted]).any():
+    def _mean(
+        self, measure: Measure, severities: Severities | None, assessed: tuple[np.ndarray, np.ndarray]
+    ) -> np.ndarray | None:
+        """Estimate the mean over all that were assessed, and return the sums by sample."""
+        if severities is None or not self.row.units or "incidence" not in self.estimates:
             return None
-        # What is still missing was overruled, and any stand-in for a prediction leaves the correction unbiased.
-        values = np.where(self.assessed & ~np.isnan(values), values, 0)
-        sums = self._by_sample(values)
-        mean, square = sums[0].sum() / self.row.units, (values**2 * counted) @ self.visit.unit_count / self.row.units
+        values, sums = severities.values, self._by_sample(severities.values)
+        mean = sums[0].sum() / self.row.units
+        square = (values**2 * self.recorded) @ self.visit.unit_count / self.row.units
         spread = (square - mean**2) / (mean * (1 - mean)) if square - mean**2 > 1e-12 else 1.0
-        self._estimate(measure, sums, assessed, spread, square / mean if mean else 1.0)
+        if estimate := self._ratio(sums, assessed, square / mean if mean else 1.0):
+            # The audit corrects incidence and severity apart, which could leave one outside what the other allows.
+            incidence = self.estimates["incidence"].value
+            estimate.value = min(max(estimate.value, incidence * severities.least), incidence)
+            estimate.spread = spread
+            estimate.slack += severities.doubt / self.row.units**2
+            self._state(measure, estimate)
         return sums[0].astype(np.float32)
 
-    def _estimate(
-        self,
-        measure: Measure,
-        totals: tuple[np.ndarray, np.ndarray],
-        sizes: tuple[np.ndarray, np.ndarray],
-        spread: float = 1.0,
-        typical: float = 1.0,
-    ) -> None:
-        """`totals` and `sizes` are as recorded and by the model. `typical` is the value of one diseased unit."""
-        total, size = (self.visit.by_cluster(self.correction.apply(*versions)) for versions in (totals, sizes))
+    def _ratio(
+        self, totals: tuple[np.ndarray, np.ndarray], sizes: tuple[np.ndarray, np.ndarray], typical: float = 1.0
+    ) -> SurveyEstimate | None:
+        """`totals` and `sizes` are as recorded and as at the draw. `typical` is the value of one diseased unit."""
+        total, size = (self.visit.by_cluster(self.correction.apply(*accounts)) for accounts in (totals, sizes))
         if size.sum() < 1 - 1e-9:
-            return
+            return None
         present = (np.abs(size) > 1e-9) | (np.abs(total) > 1e-9)
         estimate = ratio(total[present], size[present], self.visit.cluster_numbers[present])
-        estimate.spread = spread
         if self.correction.strata:
             estimate.freedom = min(estimate.freedom, self.correction.photos - len(self.correction.strata))
             estimate.slack = self.correction.slack * (typical / estimate.units) ** 2
-        self.estimates[measure] = estimate
-        setattr(self.row, "dsi" if measure == "dsi" else f"{measure}_pct", 100 * estimate.value)
-        for end, limit in zip(("low", "high"), limits(estimate) or (), strict=False):
-            setattr(self.row, f"{measure}_{end}", 100 * limit)
+        return estimate
+
+    def _state(self, measure: Measure, estimate: SurveyEstimate | None) -> None:
+        if estimate:
+            self.estimates[measure] = estimate
+            setattr(self.row, "dsi" if measure == "dsi" else f"{measure}_pct", 100 * estimate.value)
+            for end, limit in zip(("low", "high"), limits(estimate) or (), strict=False):
+                setattr(self.row, f"{measure}_{end}", 100 * limit)
 
     def _by_sample(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         recorded = self.visit.by_sample(values * self.recorded)
-        return recorded, recorded if self.model is None else self.visit.by_sample(values * self.model)
+        return recorded, recorded if self.one_account else self.visit.by_sample(values * self.at_draw)
 
     def _count(self, units: np.ndarray) -> int:
         return round(self.visit.unit_count[units & self.recorded].sum())
 
 
-def _midpoints(scale: Scale) -> list[float]:
-    bounds = [grade.up_to_pct or 0 for grade in scale.grades]
-    return [0, *((low + high) / 2 for low, high in pairwise(bounds))]
+def measures_of(tallies: Iterable[Tally]) -> list[Measure]:
+    """Those that any of them has."""
+    known = {measure for tally in tallies for measure in tally.estimates}
+    return [measure for measure in get_args(Measure) if measure in known]
+
+
+def visits_named(tallies: Iterable[Tally]) -> str:
+    return some((f"{tally.row.disease} in {tally.visit.place}" for tally in tallies), "; ")
 
 
 def figure(row: SummaryRow, measure: Measure) -> tuple[float | None, float | None, float | None]:

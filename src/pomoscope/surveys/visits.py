@@ -3,7 +3,7 @@
 import datetime
 import math
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import count
 from typing import Literal, NamedTuple
@@ -11,10 +11,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.records import HEALTHY, Finding, Scale, Unit
+from pomoscope.records import HEALTHY, UNKNOWN, Finding, Scale, Unit
 from pomoscope.surveys.names import Spellings, natural_key
 
-Status = Literal["used", "no organ found", "duplicate", "outside every block", "unreadable"]
+Status = Literal["used", "no organ found", "not assessed", "duplicate", "outside every block", "unreadable"]
+# The accounts of a photo that a unit can belong to: as it stands, as it stood at the audit's draw, and the model's.
+RECORDED, AT_DRAW, BY_MODEL = 1, 2, 4
+EVERY_ACCOUNT = RECORDED | AT_DRAW | BY_MODEL
 
 
 class Method(Struct, eq=False):
@@ -26,6 +29,7 @@ class Method(Struct, eq=False):
     diseases: set[tuple[str, str]]  # the organs and diseases that were looked for
     is_model: bool = False
     has_area: bool = False
+    settings: str = ""  # in words: those of `detect` that decide what is found
     organ: str = "leaf"  # of findings that name none
     pools_organs: bool = False  # a model that does not say whether a healthy finding is a leaf or a fruit
 
@@ -34,9 +38,12 @@ class Method(Struct, eq=False):
 
     def grade_of(self, finding: Finding) -> int | None:
         """The place of its grade on the scale."""
-        if finding.disease == HEALTHY or not self.scale:
-            return 0 if self.scale else None
-        return next((at for at, grade in enumerate(self.scale.grades) if grade.name == finding.grade), None)
+        return 0 if finding.disease == HEALTHY and self.scale else self.place_of(finding.grade)
+
+    def place_of(self, grade: str | None) -> int | None:
+        if grade is None or not self.scale:
+            return None
+        return next((at for at, each in enumerate(self.scale.grades) if each.name == grade), None)
 
 
 class VisitKey(NamedTuple):
@@ -44,6 +51,13 @@ class VisitKey(NamedTuple):
     block: str
     treatment: str | None
     date: datetime.date | None
+
+    @property
+    def plot(self) -> str:
+        return " · ".join(name for name in (self.block, self.treatment) if name)
+
+    def __str__(self) -> str:
+        return f"{self.plot} on {self.date}" if self.date else self.plot
 
 
 class Cluster(NamedTuple):
@@ -55,11 +69,24 @@ class Cluster(NamedTuple):
 
 
 class Rating(NamedTuple):
+    """What was said of a unit. A disease outside its `scope` was not assessed, which is not the same as absent."""
+
     organ: str | None  # None for an unknown object
     disease: str
     second_disease: str | None = None
-    grade: int | None = None  # its place on the scale
-    overruled: bool = False  # the model's, on a photo that a person has since reviewed
+    grade: int | None = None  # its place on the scale; None is ungraded, never 0
+    second_grade: int | None = None
+    scope: frozenset[str] | None = None  # None for any disease
+    accounts: int = EVERY_ACCOUNT
+    area_estimated: bool = False
+    gradable: bool = True  # False in a table that holds no grades at all
+
+    def covers(self, disease: str) -> bool:
+        return self.scope is None or disease in self.scope
+
+    def diseases(self) -> set[str]:
+        """Those that it names or was assessed for."""
+        return {self.disease, self.second_disease or HEALTHY, *(self.scope or ())} - {HEALTHY, UNKNOWN}
 
 
 class SurveyedPhoto(Struct, kw_only=True, gc=False):
@@ -97,7 +124,18 @@ class Visit(Struct, kw_only=True, dict=True):
     unit_sample: np.ndarray
     unit_verdict: np.ndarray
     unit_area: np.ndarray  # in percent; NaN where it is not known
+    unit_second_area: np.ndarray
     unit_count: np.ndarray  # a table's row can stand for several leaves
+    details: dict[str, dict[str, set[str]]]  # by tree ("" for none): the values of columns such as the cultivar
+
+    def details_of(self, tree: str | None = None) -> dict[str, str]:
+        """Of one tree, or of the whole visit."""
+        values: dict[str, set[str]] = defaultdict(set)
+        for columns in self.details.values() if tree is None else [self.details.get(tree, {})]:
+            for heading, texts in columns.items():
+                values[heading] |= texts
+        listed = {heading: sorted(texts, key=natural_key) for heading, texts in values.items()}
+        return {heading: "; ".join(texts[:10]) + "; …" * (len(texts) > 10) for heading, texts in listed.items()}
 
     @cached_property
     def trees(self) -> list[tuple[int, str]]:
@@ -108,8 +146,17 @@ class Visit(Struct, kw_only=True, dict=True):
     def by_sample(self, unit_values: np.ndarray) -> np.ndarray:
         return np.bincount(self.unit_sample, unit_values * self.unit_count, len(self.sample_cluster))
 
-    def by_verdict(self) -> list[int]:
-        return np.bincount(self.unit_verdict, self.unit_count, len(self.verdicts)).astype(int).tolist()
+    def totals(self) -> dict[tuple[str | None, bool], int]:
+        """The recorded units, by organ and by whether they are unknown. Diseases that were rated apart share them."""
+        counts = np.bincount(self.unit_verdict, self.unit_count, len(self.verdicts)).astype(int).tolist()
+        diseases = {disease for verdict in self.verdicts for disease in verdict.scope or ()} or {HEALTHY}
+        totals: dict[tuple[str | None, bool], Counter[str]] = defaultdict(Counter)
+        for verdict, units in zip(self.verdicts, counts, strict=True):
+            if verdict.accounts & RECORDED:
+                totals[verdict.organ, verdict.disease == UNKNOWN].update(
+                    dict.fromkeys(verdict.scope or diseases, units)
+                )
+        return {key: max(by_disease.values()) for key, by_disease in totals.items()}
 
     def by_cluster(self, sample_values: np.ndarray) -> np.ndarray:
         return np.bincount(self.sample_cluster, sample_values, len(self.clusters))
@@ -127,6 +174,8 @@ class Observations:
         self._photos: list[SurveyedPhoto | None] = []
         self._sample_place, self._sample_cluster = array("q"), array("q")
         self._sample, self._verdict, self._area, self._count = array("q"), array("q"), array("d"), array("d")
+        self._second_area: dict[int, float] = {}  # by unit, since few have one
+        self._details: dict[VisitKey, dict[str, dict[str, set[str]]]] = defaultdict(dict)
 
     def method(self, identity: object, method: Method) -> Method:
         """The method known under `identity`, else this one, under a name that no other has."""
@@ -145,13 +194,29 @@ class Observations:
         self._photos.append(photo)
         return len(self._photos) - 1
 
-    def add_unit(self, sample: int, verdict: Rating, area_pct: float | None) -> None:
+    def add_detail(self, place: VisitKey, tree: str | None, heading: str, text: str) -> None:
+        if text:
+            self._details[place].setdefault(tree or "", {}).setdefault(heading, set()).add(text)
+
+    def add_unit(self, sample: int, verdict: Rating, area_pct: float | None, second_area: float | None = None) -> None:
+        if second_area is not None:
+            self._second_area[len(self._sample)] = second_area
         self._sample.append(sample)
         self._verdict.append(self.verdicts[verdict])
         self._area.append(math.nan if area_pct is None else area_pct)
         self._count.append(1)
 
-    def add_units(self, samples: np.ndarray, verdicts: np.ndarray, areas: np.ndarray, counts: np.ndarray) -> None:
+    def add_units(
+        self,
+        samples: np.ndarray,
+        verdicts: np.ndarray,
+        areas: np.ndarray,
+        counts: np.ndarray,
+        second_areas: np.ndarray | None = None,
+    ) -> None:
+        if second_areas is not None:
+            known = np.flatnonzero(~np.isnan(second_areas))
+            self._second_area |= zip((known + len(self._sample)).tolist(), second_areas[known].tolist(), strict=True)
         stores: tuple[array, ...] = (self._sample, self._verdict, self._area, self._count)
         for store, values in zip(stores, (samples, verdicts, areas, counts), strict=True):
             store.frombytes(values.astype(store.typecode).tobytes())
@@ -162,6 +227,8 @@ class Observations:
         sample_place, sample_cluster, sample, verdict, area, counts = map(
             np.asarray, (self._sample_place, self._sample_cluster, self._sample, self._verdict, self._area, self._count)
         )
+        second_area = np.full(len(area), np.nan, np.float32)
+        second_area[list(self._second_area)] = list(self._second_area.values())
         visits = []
         groups = (self._members(sample_place), self._members(sample_place[sample]))
         for place, samples, units in zip(self._places, *groups, strict=False):
@@ -178,7 +245,9 @@ class Observations:
                     unit_sample=np.searchsorted(samples, sample[units]),
                     unit_verdict=local_verdict,
                     unit_area=area[units],
+                    unit_second_area=second_area[units],
                     unit_count=counts[units],
+                    details=self._details.get(place, {}),
                 )
             )
         return sorted(visits, key=lambda visit: _order(visit.place))

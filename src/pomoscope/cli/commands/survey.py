@@ -8,12 +8,14 @@ from typer import Option
 
 from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
+from pomoscope.errors import PomoscopeError
 
 if TYPE_CHECKING:
     from pomoscope.jobs.survey import SurveyReport
+    from pomoscope.surveys.reading import Reading
 
-PLACING = "Placing photos"
-MOST_LINES = 40
+PLACING, TABLES = "Placing photos", "Reading tables"
+MOST_LINES, MOST_PLOTS = 40, 12
 
 
 def register(app: typer.Typer) -> None:
@@ -22,14 +24,38 @@ def register(app: typer.Typer) -> None:
 
 def survey(
     sources: Annotated[
-        list[Path], typer.Argument(help="Folders that detect wrote, or CSV or XLSX tables with a row for each leaf.")
+        list[Path], typer.Argument(help="Folders that detect wrote, or CSV or XLSX tables of leaves or fruit.")
     ],
     out: Annotated[Path, Option(help="Folder for the report and tables.")] = Path("pomoscope-survey"),
     control: Annotated[str | None, Option(help="The treatment or block to measure efficacy against.")] = None,
     scale: Annotated[
         str | None,
-        Option(help="The tables' grades: a scale's name or YAML file.", show_default="healthy 0 to severe 3"),
+        Option(
+            help="The tables' grades, like 0-5 or 0/1/3/5/7/9, or a scale's name or YAML file.",
+            show_default="healthy 0 to severe 3",
+            rich_help_panel=TABLES,
+        ),
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=ROLE",
+            help="What a column holds, such as grade, area_pct, count, tree, keep or ignore. Can be repeated.",
+            rich_help_panel=TABLES,
+        ),
+    ] = None,
+    fill: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WHAT=VALUE",
+            help="The block, date, disease or organ of tables without that column. Can be repeated.",
+            rich_help_panel=TABLES,
+        ),
+    ] = None,
+    blanks: Annotated[
+        Literal["zero", "unscored"] | None, Option(help="What an empty grade or area means.", rich_help_panel=TABLES)
+    ] = None,
+    main_only: Annotated[bool, Option("--main-only", help="Count only the main leaf or fruit of each photo.")] = False,
     date_order: Annotated[Literal["dmy", "mdy"] | None, Option(help="How to read a date like 05/06/2026.")] = None,
     coordinates: Annotated[bool, Option(help="Write maps and positions; leave them out for sharing.")] = True,
     title: Annotated[str, Option(help="The report's heading.")] = "Orchard survey",
@@ -37,7 +63,9 @@ def survey(
         Path | None, Option(help="CSV or XLSX with file, and block, tree, date or treatment.", rich_help_panel=PLACING)
     ] = None,
     encoding: EncodingOption = None,
-    blocks: Annotated[Path | None, Option(help="GeoJSON outlines of the blocks.", rich_help_panel=PLACING)] = None,
+    blocks: Annotated[
+        Path | None, Option(help="Outlines of the blocks: GeoJSON, KML or KMZ.", rich_help_panel=PLACING)
+    ] = None,
     folders: Annotated[
         str | None,
         Option(help="What the photos' folders name, like block/tree/date; _ skips a level.", rich_help_panel=PLACING),
@@ -58,6 +86,10 @@ def survey(
             scale=scale,
             control=control,
             date_order=date_order,
+            columns=_pairs(column, "--column", "n=count"),
+            fill=_pairs(fill, "--fill", "disease=scab"),
+            blanks=blanks,
+            main_only=main_only,
             coordinates=coordinates,
             title=title,
             progress=progress,
@@ -69,9 +101,33 @@ def survey(
     raise typer.Exit(1 if report.failed or not _any_assessed(report) else 0)
 
 
+def _pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in given or ()]
+    if not all(name and value for name, _, value in pairs):
+        raise PomoscopeError(f"{option} needs a name and a value. Write it like {option} {example}.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
 def _any_assessed(report: "SurveyReport") -> bool:
     """Leaves that are all `unknown` give rows, but show neither disease nor its absence."""
     return any(row.units != 0 for row in report.summary)
+
+
+def _as_read(reading: "Reading") -> list[str]:
+    lines = [str(table) for table in reading.tables]
+    plots: dict[str, list[str]] = {}
+    for visit in reading.visits:
+        counts = {"tree": visit.trees, "photo": visit.photos}
+        said = [f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count]
+        plot = " / ".join(filter(None, (visit.block, visit.treatment)))
+        plots.setdefault(plot, []).append(
+            f"{visit.date or 'no date'} ({', '.join([*said, f'{visit.units:,} counted'])})"
+        )
+    lines += [f"{plot}: {'; '.join(visits[:4])}{'; ...' * (len(visits) > 4)}" for plot, visits in plots.items()][
+        :MOST_PLOTS
+    ]
+    lines += [f"... and {len(plots) - MOST_PLOTS:,} more, in the report."] * (len(plots) > MOST_PLOTS)
+    return ["Read as:", *(f"  {line}" for line in lines)]
 
 
 def _print(report: "SurveyReport") -> None:
@@ -100,10 +156,16 @@ def _print(report: "SurveyReport") -> None:
             shown(row.dsi, None, None),
         )
     console = Console(markup=False, highlight=False, emoji=False)
+    typer.echo("\n".join([*_as_read(report.reading), ""]))
     console.print(table if rows else "No disease was found." if _any_assessed(report) else "Nothing could be assessed.")
     lines = [f"... and {len(rows) - MOST_LINES:,} more rows in summary.csv."] if len(rows) > MOST_LINES else []
     if scales := sorted({row.scale for row in rows if row.scale}):
         lines.append(f"Scale: {', '.join(scales)}")
+    lines += [
+        f"Efficacy of {row.treatment} against {row.disease} on {row.organ}, {row.date or 'no date'}, by "
+        f"{'index' if row.measure == 'dsi' else row.measure.replace('_', ' ')}: {shown(row.efficacy_pct, None, None)}%"
+        for row in report.efficacy[-MOST_PLOTS:]
+    ]
     if report.accounting:
         lines.append(
             "Files: " + ", ".join(f"{count:,} {status}" for status, count in report.accounting.items() if count)

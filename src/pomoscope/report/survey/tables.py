@@ -14,7 +14,7 @@ from pomoscope.report.csv_file import write_csv
 from pomoscope.report.workbook import write_workbook
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.summary import SummaryRow, Tally
-from pomoscope.surveys.visits import SurveyedPhoto, Visit
+from pomoscope.surveys.visits import RECORDED, SurveyedPhoto, Visit
 
 TABLE_NAMES = ("summary", "progress", "efficacy", "agreement", "trees", "photos", "leaves")
 WORKBOOK_FILE = "survey.xlsx"
@@ -49,11 +49,19 @@ def flat(record: Struct) -> dict[str, object]:
     """A record's columns. Each grade's count has one of its own."""
     cells: dict[str, object] = {}
     for name, value in structs.asdict(record).items():
-        if isinstance(value, dict):
+        if name == "details":
+            cells |= {_detail_column(heading): text for heading, text in value.items()}
+        elif isinstance(value, dict):
             cells |= {f"n_{grade}": count for grade, count in value.items()}
         else:
             cells[name] = round(value, 5) + 0.0 if isinstance(value, float) else value
     return cells
+
+
+def _detail_column(heading: str) -> str:
+    """A user's column never takes the name of one of ours."""
+    is_taken = heading in (*SummaryRow.__struct_fields__, *PLACE) or heading.startswith("n_")
+    return f"{heading} (given)" if is_taken else heading
 
 
 def photo_columns(coordinates: bool) -> list[str]:
@@ -66,6 +74,8 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
     header = list(SummaryRow.__struct_fields__)
     at = header.index("grades")
     header[at : at + 1] = dict.fromkeys(f"n_{grade}" for row in summary for grade in row.grades)
+    details = list(dict.fromkeys(heading for row in summary for heading in row.details))
+    header[header.index("details") :] = map(_detail_column, details)
     trees = (*PLACE, "disease", "organ", "units", "diseased", "incidence_pct", "dsi", "scale", "method")
     leaves = (
         *PLACE,
@@ -78,6 +88,9 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
         "method",
         "source",
         "reviewed",
+        "second_grade",
+        "second_area_pct",
+        "area_estimated",
     )
     return {
         "summary": Sheet(header, partial(_records, header, summary)),
@@ -86,7 +99,10 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
             for name in ("progress", "efficacy", "agreement")
             if (rows := getattr(survey, name))
         },
-        "trees": Sheet(trees, lambda: (row for tally in survey.tallies for row in _trees(tally))),
+        "trees": Sheet(
+            (*trees, *map(_detail_column, details)),
+            lambda: (row for tally in survey.tallies for row in _trees(tally, details)),
+        ),
         "photos": Sheet(columns, lambda: map(attrgetter(*columns), survey.photos)),
         "leaves": Sheet(leaves, lambda: (row for visit in survey.visits for row in _leaves(visit))),
     }
@@ -96,7 +112,7 @@ def _records(header: Sequence[str], records: Sequence[Struct]) -> Iterator[Row]:
     return (list(map(flat(record).get, header)) for record in records)
 
 
-def _trees(tally: Tally) -> Iterator[Row]:
+def _trees(tally: Tally, details: list[str]) -> Iterator[Row]:
     """As recorded: an audit says too little about any one tree."""
     row, visit = tally.row, tally.visit
     if row.units is None:
@@ -107,7 +123,8 @@ def _trees(tally: Tally) -> Iterator[Row]:
         if count := round(units[at]):
             index = None if scores is None else round(100 * scores[at] / count, 3)
             figures = count, round(diseased[at]), round(100 * diseased[at] / count, 3), index
-            yield row.block, row.treatment, tree, row.date, row.disease, row.organ, *figures, row.scale, row.method
+            about = row.scale, row.method, *(map(visit.details_of(tree).get, details) if details else ())
+            yield row.block, row.treatment, tree, row.date, row.disease, row.organ, *figures, *about
 
 
 def _leaves(visit: Visit) -> Iterator[Row]:
@@ -116,14 +133,17 @@ def _leaves(visit: Visit) -> Iterator[Row]:
     if not method.is_model or method.unit != "organ":
         return
     scale = method.scale
-    said = [
-        (v.disease, None if v.grade is None or not scale else scale.grades[v.grade].name, v.organ, v.second_disease)
-        for v in visit.verdicts
-    ]
-    kept = ~np.array([verdict.overruled for verdict in visit.verdicts], bool)[visit.unit_verdict]
-    areas = np.where(np.isnan(visit.unit_area), None, visit.unit_area)  # type: ignore[call-overload]
+    names: dict[int | None, str] = dict(enumerate(grade.name for grade in scale.grades)) if scale else {}
+    said = [(v.disease, names.get(v.grade), v.organ, v.second_disease) for v in visit.verdicts]
+    more = [(names.get(v.second_grade), v.area_estimated) for v in visit.verdicts]
+    kept = np.array([verdict.accounts & RECORDED for verdict in visit.verdicts], bool)[visit.unit_verdict]
+    areas = (
+        np.where(np.isnan(each), None, each)  # type: ignore[call-overload]
+        for each in (visit.unit_area, visit.unit_second_area.astype(float).round(3))
+    )
     how = scale and scale.name, method.name
-    columns = (values[kept].tolist() for values in (visit.unit_sample, visit.unit_verdict, areas))
-    for sample, verdict, area in zip(*columns, strict=True):
-        photo = visit.photos[sample]
-        yield block, treatment, photo.tree, date, *said[verdict], area, *how, photo.source, photo.reviewed
+    columns = (values[kept].tolist() for values in (visit.unit_sample, visit.unit_verdict, *areas))
+    for sample, verdict, area, second_area in zip(*columns, strict=True):
+        photo, (second_grade, estimated) = visit.photos[sample], more[verdict]
+        last = photo.source, photo.reviewed, second_grade, second_area, estimated
+        yield block, treatment, photo.tree, date, *said[verdict], area, *how, *last

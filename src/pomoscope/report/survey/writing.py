@@ -79,10 +79,9 @@ def write_report(path: Path, survey: Survey, *, title: str, notice: str, coordin
     rows = [tally.row for tally in survey.tallies]
     totals: dict[str, int] = defaultdict(int)
     for visit in survey.visits:
-        for verdict, count in zip(visit.verdicts, visit.by_verdict(), strict=True):
-            if not verdict.overruled:
-                kind = "lesion" if visit.place.method.unit == "lesion" else verdict.organ or UNKNOWN
-                totals[UNKNOWN if verdict.disease == UNKNOWN else kind] += count
+        for (organ, is_unknown), count in visit.totals().items():
+            kind = "lesion" if visit.place.method.unit == "lesion" else organ or UNKNOWN
+            totals[UNKNOWN if is_unknown else kind] += count
     write_html(
         path,
         "survey.html",

@@ -1,0 +1,141 @@
+"""Where and when each row of a table was seen, and what a table without such a column says elsewhere."""
+
+import datetime
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from pomoscope.storage.tables import Column
+from pomoscope.surveys.dates import DateOrder, DateReader, find_date
+from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings
+from pomoscope.surveys.notes import note
+from pomoscope.surveys.questions import Question, UnansweredError
+from pomoscope.surveys.tables.finding import TABLE_NAME, FoundTable
+from pomoscope.surveys.tables.headings import WORD, WORDS, read_heading
+from pomoscope.surveys.tables.layout import Layout
+from pomoscope.surveys.visits import Observations
+
+FILLABLE = ("block", "date", "disease", "organ")
+BLOCK_ROLES = ("block", "replicate", "plot", "site")  # the first that a table has is its block
+FRUIT = re.compile(r"(?<![a-z])fruits?(?![a-z])|果实", re.IGNORECASE)
+PLAIN_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|工作表|data|raw|数据|原始).*", re.IGNORECASE)
+
+
+def distinct(*columns: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """The first row of each distinct combination of codes, and each row's combination."""
+    combined = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        if combined.max() > 1 << 30:
+            combined = np.unique(combined, return_inverse=True)[1]
+        if top := int(codes.max()):
+            combined = combined * (top + 1) + codes
+    _, rows, inverse = np.unique(combined, return_index=True, return_inverse=True)
+    return rows.tolist(), inverse
+
+
+def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """The block, date, disease and organ of a table without their columns, and notes on where they came from.
+
+    They are the user's answer, or stand in the sheet's name, its title or the file's name.
+    """
+    given = {what: text for what, text in fill.items() if what not in layout.labels}
+    sheet = found.sheet if found.sheet and not PLAIN_SHEET.fullmatch(found.sheet) else ""
+    title = " ".join(found.title)
+    told: dict[str, str] = {}
+    for text in (found.path.stem, title, sheet):  # the nearest has the last word
+        meanings = {WORDS.get(word, ("", "")) for word in WORD.findall(text.casefold().replace("_", " "))}
+        if len(diseases := [name for kind, name in meanings if kind == "disease"]) == 1:
+            told["disease"] = diseases[0]
+        # A title may name a fruit research station.
+        if text is not title and FRUIT.search(text) and ("organ", "leaf") not in meanings:
+            told["organ"] = "fruit"
+        told |= {"date": date[0]} if (date := find_date(text)) else {}
+    if FRUIT.search(layout.labels.get("leaf", "")):
+        told["organ"] = "fruit"
+    if read_heading(sheet).rest and TABLE_NAME not in layout.labels.values():
+        told["block"] = sheet.replace(told.get("date", "\0"), "").strip(" _-")
+    if named := re.search(r"(?:block|plot|地块|小区) ?: ?([^\s,;]+)", title, re.IGNORECASE):
+        told["block"] = named[1]
+    has = {"block" if role in BLOCK_ROLES else role for role in layout.labels} | set(given)
+    has |= {what for what in FILLABLE[1:] for value in layout.values if getattr(value.said, what)}
+    told = {what: text for what, text in told.items() if what not in has}
+    given |= told
+    if "disease" not in has | set(told):
+        text = f"{layout.table.name}: has no disease column. Which disease does it score?"
+        raise UnansweredError(Question("fill", text, "fill", ["scab", "mosaic"], "disease"))
+    notes = [note("filled", table=found.name, what=what, value=text) for what, text in told.items()]
+    if "date" not in has | set(told):
+        if (rounds := layout.labels.get("round")) and len(layout.table.columns[rounds].texts) > 1:
+            text = f"{layout.table.name}: {rounds!r} tells visits apart, but curves need dates. Add a date column, or:"
+            raise UnansweredError(Question("column", f"{text} is it the date?", "columns", ["date", "keep"], rounds))
+        notes.append(note("undated_table", table=found.name))
+    return given, notes
+
+
+class Places:
+    """A table's rows, grouped by block, treatment, date and cluster. Two places never merge because a name repeats."""
+
+    def __init__(self, layout: Layout, seen: Observations, given: Mapping[str, str], order: DateOrder | None) -> None:
+        self._table, self._labels = layout.table, layout.labels
+        self.has_photos = all(self._column("photo").texts)
+        in_block = [role for role in BLOCK_ROLES if role in self._labels][:1]
+        in_tree = ["tree"] * any(self._column("tree").texts)
+        for role in [*in_block, *["date"] * ("date" in self._labels), *in_tree * (not self.has_photos)]:
+            self._table.parse(self._labels[role], _filled)
+        self._add_finer_columns(in_block, in_tree)
+        self.used = {*in_block, *in_tree, "treatment", "date", "photo"}
+        self.has_clusters = bool(in_tree) or self.has_photos
+
+        treeless = self._column("tree").where(lambda text: not text)
+        columns = (self._column(role).codes for role in sorted(self.used - {"photo"}))
+        self.rows, self.inverse = distinct(*columns, self._column("photo").codes * treeless)
+        self.treatment = self._namer(["treatment"], seen.treatments)
+        block, self.tree = self._namer(in_block, seen.blocks), self._namer(in_tree, seen.trees)
+        self.block = lambda row: block(row) or seen.blocks[given.get("block", WHOLE_ORCHARD)]
+
+        texts = [value.said.date for value in layout.values if value.said.date] + [given.get("date", "")]
+        reader = DateReader([*self._column("date").texts, *texts], order)
+        self._dates = self._table.parse(self._labels.get("date", ""), reader)[0]
+        self._other_dates = {}
+        for text in texts:
+            try:
+                self._other_dates[text] = reader(text)
+            except ValueError as error:
+                raise self._table.error(0, f"the date {text!r} {error}") from error
+        self._given_date = self._other_dates[given.get("date", "")]
+
+    def date(self, row: int, heading: str | None) -> datetime.date | None:
+        own = self._other_dates[heading] if heading else self._dates[self._column("date").codes[row]]
+        return own or self._given_date
+
+    def photo(self, row: int) -> str:
+        return self._column("photo").texts[self._column("photo").codes[row]]
+
+    def _column(self, role: str) -> Column:
+        return self._table.column(self._labels.get(role, ""))
+
+    def _add_finer_columns(self, in_block: list[str], in_tree: list[str]) -> None:
+        """Block 1 of two sites is two blocks, and tree 1 of two rows is two trees."""
+        for role in ("site", "replicate", "plot", "row"):
+            if role in in_block or not all(self._column(role).texts):
+                continue
+            names_plots = role == "site" or (role != "row" and "treatment" in self._labels)
+            is_told = self._labels[role] == TABLE_NAME
+            if names_plots and (is_told or self._divides(role, [*in_block, "treatment"], same_date=role != "site")):
+                in_block.insert(0 if role == "site" else len(in_block), role)
+            elif not names_plots and self._divides(role, [*in_block, "treatment", *in_tree], same_date=True):
+                in_tree.insert(len(in_tree) - ("tree" in in_tree), role)
+
+    def _divides(self, role: str, others: list[str], same_date: bool) -> bool:
+        columns = [self._column(other).codes for other in others + ["date"] * same_date]
+        return len(distinct(*columns, self._column(role).codes)[0]) > len(distinct(*columns)[0])
+
+    def _namer(self, roles: list[str], spellings: Spellings) -> Callable[[int], str]:
+        columns = [(column.codes, spellings.of(column)) for column in map(self._column, roles)]
+        return lambda row: "/".join(names[codes[row]] for codes, names in columns)
+
+
+def _filled(text: str) -> None:
+    if not text:
+        raise ValueError("is empty. Fill it in on every row, also where it repeats.")
