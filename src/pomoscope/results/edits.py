@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
@@ -93,7 +94,7 @@ def with_edits_marked(finding: Finding, result: Result) -> Finding:
 
 
 def same_organ(first: Box, second: Box) -> bool:
-    return bool(iou([first], [second])[0, 0] >= SAME_ORGAN_IOU)
+    return bool(iou(np.array(first), np.array(second))[0, 0] >= SAME_ORGAN_IOU)
 
 
 def _claim(unclaimed: list[Finding], edit: Edit) -> Finding | None:
