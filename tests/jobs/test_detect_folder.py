@@ -21,6 +21,7 @@ from pomoscope.results.corrections import read_reviewed
 from pomoscope.results.promises import await_files, check_finished, note_refused, unfinished
 from pomoscope.results.reading import read_lines, read_removed, read_results
 from pomoscope.results.removals import set_removed
+from pomoscope.surveys.audit import audit_progress, draw_audit
 
 
 @pytest.fixture(scope="module")
@@ -110,9 +111,10 @@ def test_half_an_upload_is_unfinished(run, photos, out):
     check_finished(out)
 
 
-def test_moved_photos_move_with_their_corrections_and_pictures(run, photos, out):
+def test_moved_photos_move_with_their_corrections_pictures_and_audit(run, photos, out):
     run(photos)
     as_first_release(out)
+    drawn = draw_audit(out, 3, seed=1).photos
     check(out, ["nroth/1.jpg"], [])
     (photos / "nroth/1.jpg").rename(photos / "south/1.jpg")
     (photos / "nroth").rename(photos / "north")
@@ -122,6 +124,7 @@ def test_moved_photos_move_with_their_corrections_and_pictures(run, photos, out)
         **{name: ["light"] for name in ("north/2.jpg", "north/3.jpg", "south/4.jpg")},
     }
     assert pictures(out) == set(found(out)) and not (out / "pictures/nroth").exists()
+    assert {name[-5:] for name in audit_progress(out).photos} == {name[-5:] for name in drawn}
     shoot(photos / "nroth/1.jpg", RED)  # another photo, where the corrected one was
     run(photos)
     check(out, ["nroth/1.jpg"], photo("").findings[:1])
