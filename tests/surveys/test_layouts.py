@@ -45,7 +45,7 @@ def test_samples(name, options, expected):
 
 
 def test_what_was_left_out_is_said():
-    assert "2 rows are unscored (line 6, 7)" in " ".join(analysed(TABLES / "na-grades.csv").notes)
+    assert "2 unscored rows (line 6, 7)" in " ".join(analysed(TABLES / "na-grades.csv").notes)
     assert "totals or means are not counted (line 5)" in " ".join(analysed(TABLES / "total.csv").notes)
     assert rows_of(analysed(TABLES / "visual-scale.csv", scale=TABLES / "visual-scale.yaml"))[0].area_pct is None
 
@@ -82,6 +82,13 @@ COUNTED = [("scab", 3, 10, None)]
         ("@disease,infected|@scab,yes|@scab,no", [("scab", 1, 2, None)]),
         ("@disease,incidence|@scab,1|@scab,0", [("scab", 1, 2, None)]),
         ("No.,@disease,grade|1,@scab,3|2,@scab,0", [("scab", 1, 2, 50)]),
+        ("@disease,1,3,5,7,9,调查叶数|@scab,1,1,1,0,0,10", [("scab", 3, 10, 10)]),
+        ("@disease,0%,1-5%,6-25%,>25%|@scab,7,1,1,1", SCAB),
+        ("@Shoot No,Leaves per shoot,Scab leaves|@4,10,3", COUNTED),
+        ("@disease,n,diseased,note|@scab,10,3,|@scab,10,3,total", COUNTED),
+        ("block,year,month,day,scab|A,2026,6,1,0|A,2026,Jul,1,3", [("scab", 0, 1, 0), ("scab", 1, 1, 100)]),
+        ("@Mittel,scab|@captan,0|@Untreated,3", [("scab", 0, 1, 0), ("scab", 1, 1, 100)]),
+        ("cultivar,tree,scab|Gala,1,0|Fuji,1,3", [("scab", 0, 1, 0), ("scab", 1, 1, 100)]),
         ("@disease,lesions|@scab,12|@scab,0", [("scab", 1, 2, None)]),
         ("@disease,Severity (%)|@scab,0.5|@scab,0", [("scab", 1, 2, None)]),
         ("@disease,severity|@scab,Mild|@scab,none", [("scab", 1, 2, 16.7)]),
@@ -114,6 +121,7 @@ def test_layouts_that_need_no_question(tmp_path, text, expected):
         ("@scab,canker|@3,0|@0,3", "columns", "canker", "grade", [("canker", 1, 2, 50), ("scab", 1, 2, 50)]),
         ("@disease,grade|@scab,4|@scab,0", "scale", None, "0-5", [("scab", 1, 2, 40)]),
         ("@disease,grade|@scab,1|@scab,9", "scale", None, "1-9", [("scab", 1, 2, 50)]),
+        ("@disease,grade" + "|@scab,1|@scab,3" * 10, "scale", None, "1-5", [("scab", 10, 20, 25)]),
         ("@grade|@3|@0", "fill", "disease", "scab", [("scab", 1, 2, 50)]),
         ("@scab,rust|@3,|@,3", "blanks", None, "zero", [("rust", 1, 2, 50), ("scab", 1, 2, 50)]),
         ("@disease,grade|A,1,05/06/2026,scab,3", "date_order", None, "dmy", [("scab", 1, 1, 100)]),
@@ -137,6 +145,7 @@ def test_what_is_ambiguous_is_asked(tmp_path, text, option, key, answer, expecte
         ("@disease,incidence %|@scab,30", "no column of grades, areas or counts"),
         ("@disease,grade,n|@scab,1,", "the count is empty"),
         ("@scab %|@30", "an incidence needs counts"),
+        ("@disease,severity,incidence|@scab,2,30", "an incidence needs counts"),
         ("@disease|@0|@2", "these name no disease"),
         ("@disease,damage|@scab,0|@scab,2", "what does it hold"),
         ("@disease,grade,No.|@scab,0,40|@scab,2,6", "number of leaves that a row stands for"),
@@ -147,6 +156,10 @@ def test_what_is_ambiguous_is_asked(tmp_path, text, option, key, answer, expecte
 def test_what_cannot_give_a_true_figure_is_refused(tmp_path, text, message):
     with pytest.raises(PomoscopeError, match=message):
         analysed(table(tmp_path, text))
+
+
+def test_a_share_beside_a_count_is_no_area(tmp_path):
+    assert rows_of(analysed(table(tmp_path, "@disease,grade,n,%|@scab,0,7,70|@scab,3,3,30")))[0].area_pct is None
 
 
 def test_a_name_that_repeats_merges_no_places(tmp_path):

@@ -37,7 +37,7 @@ def test_one_ungraded_leaf_does_not_make_a_useless_spray_perfect():
     survey = analysed(TABLES / "ungraded-leaf.csv", control="untreated")
     (row,) = (row for row in survey.efficacy if row.measure == "dsi")
     assert (row.treated_pct, row.control_pct, row.efficacy_pct, row.treated_plots) == approx((50, 50, 0, 2))
-    assert any("ungraded (line 5)" in note for note in survey.notes)
+    assert any("without a grade (line 5)" in note for note in survey.notes)
 
 
 def test_ungraded_leaves_widen_the_interval(tmp_path):
@@ -61,7 +61,7 @@ def test_an_ungraded_visit_leaves_no_severity_audpc(tmp_path):
 def test_plots_assessed_a_day_apart_are_compared():
     survey = analysed(TABLES / "nextday.csv", control="untreated")
     assert (survey.efficacy[0].efficacy_pct, survey.efficacy[0].days_apart) == (approx(80), 1)
-    assert "1 day(s) apart" in survey.notes[-1]
+    assert "gap in days is 1" in survey.notes[-1]
 
 
 def test_a_table_counts_only_toward_the_diseases_that_it_scores():

@@ -100,6 +100,7 @@ def survey(
         progress=progress,
     )
     found = analyse(read, control)
+    del read  # its flat arrays are as large as the figures, and writing needs memory too
     notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
     notes = notices + caveats(found) + found.notes
 

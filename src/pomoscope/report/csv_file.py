@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from pomoscope.storage.files import replacing
@@ -13,9 +14,6 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]
     # Without the byte order mark, Excel garbles Chinese names.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_inert, header))
-        writer.writerows(map(_inert, row) for row in rows)
-
-
-def _inert(cell: object) -> object:
-    return guarded(cell) if isinstance(cell, str) else cell
+        inert = lru_cache(maxsize=4096)(guarded)  # names repeat, and a table can have a million rows
+        writer.writerow(map(inert, header))
+        writer.writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -24,12 +24,16 @@ class Sheet(NamedTuple):
     has_percent_format: bool = False  # in such a workbook, a cell that shows 12% holds 0.12
 
 
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOK_SUFFIXES
+
+
 def read_sheets(path: Path, encoding: str | None = None) -> Iterator[Sheet]:
     """A workbook's visible sheets, or a CSV file under each separator in turn: the right one shows the header."""
     if not path.is_file():
         raise PomoscopeError(f"{path}: no such file. Check the path.")
     _check_size(path, path.stat().st_size)
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+    if is_workbook(path):
         return _sheets(path, _inspect_archive(path))
     return _csv_readings(path, encoding)
 

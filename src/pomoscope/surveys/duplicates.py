@@ -8,7 +8,7 @@ from pomoscope.surveys.visits import SurveyedPhoto
 class Duplicates:
     def __init__(self) -> None:
         self._by_content: dict[str, SurveyedPhoto] = {}
-        self._by_shot: dict[str, tuple[str | None, SurveyedPhoto]] = {}
+        self._by_shot: dict[int, tuple[str | None, SurveyedPhoto]] = {}
 
     def original(self, result: Result, photo: SurveyedPhoto) -> SurveyedPhoto | None:
         """The earlier photo, if there is one. The frames of one video are not copies of each other."""
@@ -16,7 +16,7 @@ class Duplicates:
         if (first.results, first.source) != (photo.results, photo.source):
             return first
         if shot := twin_key(result.source, result.taken_at):
-            taken, first = self._by_shot.setdefault(shot[0], (shot[1], photo))
+            taken, first = self._by_shot.setdefault(hash(shot[0]), (shot[1], photo))
             is_same_time = taken == shot[1] or None in (taken, shot[1])  # converting a photo may drop its date
             if is_heif(first.source) != is_heif(photo.source) and is_same_time:
                 return first

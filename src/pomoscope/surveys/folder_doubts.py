@@ -14,17 +14,22 @@ class FolderDoubts:
 
     def __init__(self) -> None:
         self._folders: dict[tuple[str, str], tuple[Named, datetime.date | None]] = {}
+        self._kinds: set[tuple[object, ...]] = set()
         self._labels: set[str] = set()
 
     def watch(self, outer: str, folder: str, named: Named, date: datetime.date | None, is_label: bool) -> None:
         """`outer` is the place that the folder given to `detect` names, if any. A label may be of a visit as well."""
         self._labels.update([outer] * is_label)
-        self._folders.setdefault((outer, folder), (named, date))
+        # One folder stands for all that differ only in trees that are beyond doubt.
+        kind = outer, named if named.other_readings else (named.block, named.visit, named.beside_date), date
+        if kind not in self._kinds:
+            self._kinds.add(kind)
+            self._folders[outer, folder] = named, date
 
     def ask(self) -> None:
         """Once all photos were placed."""
         self._ask_about_levels()
-        merged: dict[tuple[object, ...], dict[str, tuple[str, Named]]] = defaultdict(dict)
+        merged: dict[tuple[str, str, datetime.date | None], dict[str, tuple[str, Named]]] = defaultdict(dict)
         for (outer, folder), (named, date) in self._folders.items():
             path = f"{outer}/{folder}".strip("/")
             apart = {"outer": named.block and outer, "beside": named.beside_date, "visit": "" if date else named.visit}
@@ -32,7 +37,7 @@ class FolderDoubts:
                 if name:
                     when = date if kind == "outer" and outer in self._labels else None
                     merged[kind, name_key(named.block), when].setdefault(name_key(name), (path, named))
-        for (kind, *_), folders in merged.items():
+        for (kind, _, _), folders in merged.items():
             if len(folders) > 1:
                 paths, named = [path for path, _ in folders.values()], next(iter(folders.values()))[1]
                 if kind == "visit":

@@ -87,7 +87,8 @@ class FolderNames:
             date, rest = split_date(level) if role not in ("date", "_") else ("", level)
             names[role].append(rest or level)
             names["date"] += [date] * bool(date and "date" not in self._roles)
-        return Named(*("/".join(names[role]) for role in ROLES))
+        block, treatment, tree, date = ("/".join(names[role]) for role in ROLES)
+        return Named(block, treatment, tree, date)
 
     def _date(self, text: str, taken: datetime.date | None) -> datetime.date | None:
         found = find_date(text)
@@ -125,6 +126,7 @@ def levels_of(folder: str) -> list[str]:
     return re.sub(r"(?<![^/])(20\d\d)/([01]\d)/([0-3]\d)(?![^/])", r"\1-\2-\3", joined).split("/") if joined else []
 
 
+@lru_cache(maxsize=1024)
 def split_date(level: str) -> tuple[str, str]:
     """The date in a folder's name, and the other words."""
     if not (found := find_date(level)):
@@ -133,6 +135,7 @@ def split_date(level: str) -> tuple[str, str]:
     return found[0], (level[: found.start()] + after).strip(" _-.,()")
 
 
+@lru_cache(maxsize=1024)
 def is_place(name: str) -> bool:
     return not (NO_PLACE.fullmatch(name) or VISIT.fullmatch(name))
 
@@ -180,6 +183,7 @@ def _guess(levels: list[str], years_are_seasons: bool) -> Named:
     return Named(block, "", "" if tree_at is None else names[tree_at], date, visit, beside, others)
 
 
+@lru_cache(maxsize=1024)
 def _is_inner(name: str) -> bool:
     """Whether it looks like a tree or another part of a block."""
     return any(form.fullmatch(name) for form in (TREE, SHORT_TREE, NUMBER, PART_OF_BLOCK))

@@ -9,8 +9,8 @@ TEXTS = {
     "overlap": "{table} and {first} both hold {where}, with different leaves. The leaves are added together.",
     "sheet_skipped": "{table} was not read: {reason}.",
     "totals": "{table}: rows of totals or means are not counted (line {lines}).",
-    "unscored": "{table}: {count:,} rows are unscored (line {lines}). They are neither healthy nor assessed.",
-    "ungraded_rows": "{table}: {count:,} diseased rows are ungraded (line {lines}).",
+    "unscored": "{table}: {count:,} unscored {rows} (line {lines}), counted as neither healthy nor assessed.",
+    "ungraded_rows": "{table}: {count:,} diseased {rows} without a grade (line {lines}).",
     "other_traits": "{table}: the traits {names} are no disease that Pomoscope knows, and are not counted.",
     "filled": "{table} has no {what} column, so the {what} is taken to be {value}.",
     "undated_table": "{table} gives no date, so it is in no curve.",
@@ -37,7 +37,7 @@ TEXTS = {
     "no_control": "There is no efficacy for {where}: the control was not assessed within three days.",
     "no_treatment": "No treatment is named for {where}, which is in no comparison.",
     "fewer_plots": "Some plots were not assessed in every round. Efficacy then rests on the others: {where}.",
-    "days_apart": "Efficacy compares plots that were assessed on different days, up to {days} day(s) apart.",
+    "days_apart": "Efficacy compares plots that were assessed on different days. The largest gap in days is {days}.",
 }
 
 

@@ -172,8 +172,8 @@ class Observations:
         self._places: dict[VisitKey, int] = defaultdict(count().__next__)
         self._clusters: dict[Cluster, int] = defaultdict(count().__next__)
         self._photos: list[SurveyedPhoto | None] = []
-        self._sample_place, self._sample_cluster = array("q"), array("q")
-        self._sample, self._verdict, self._area, self._count = array("q"), array("q"), array("d"), array("d")
+        self._sample_place, self._sample_cluster = array("i"), array("i")
+        self._sample, self._verdict, self._area, self._count = array("i"), array("i"), array("d"), array("d")
         self._second_area: dict[int, float] = {}  # by unit, since few have one
         self._details: dict[VisitKey, dict[str, dict[str, set[str]]]] = defaultdict(dict)
 
@@ -219,7 +219,7 @@ class Observations:
             self._second_area |= zip((known + len(self._sample)).tolist(), second_areas[known].tolist(), strict=True)
         stores: tuple[array, ...] = (self._sample, self._verdict, self._area, self._count)
         for store, values in zip(stores, (samples, verdicts, areas, counts), strict=True):
-            store.frombytes(values.astype(store.typecode).tobytes())
+            store.frombytes(np.ascontiguousarray(values, store.typecode).data.cast("B"))
 
     def visits(self) -> list[Visit]:
         """Sorted by method, block, treatment and date."""
@@ -242,8 +242,8 @@ class Observations:
                     verdicts=[verdicts[number] for number in used.tolist()],
                     photos=[photo for number in samples.tolist() if (photo := self._photos[number])],
                     sample_cluster=local_cluster,
-                    unit_sample=np.searchsorted(samples, sample[units]),
-                    unit_verdict=local_verdict,
+                    unit_sample=np.searchsorted(samples, sample[units]).astype(np.int32),
+                    unit_verdict=local_verdict.astype(np.int32),
                     unit_area=area[units],
                     unit_second_area=second_area[units],
                     unit_count=counts[units],

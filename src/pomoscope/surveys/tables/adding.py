@@ -30,8 +30,8 @@ class Adder:
             samples = [
                 -1 if place is None or place in copied else self._sample(at, place) for at, place in enumerate(own)
             ]
-            of_row = np.array(samples)[self._places.inverse]
-            verdicts = np.array([self._seen.verdicts[rating] for rating in part.ratings])[part.rating_of_row]
+            of_row = np.array(samples, np.int32)[self._places.inverse]
+            verdicts = np.array([self._seen.verdicts[rating] for rating in part.ratings], np.int32)[part.rating_of_row]
             counted = (of_row >= 0) & (counts > 0)
             rows = slice(None) if counted.all() else counted
             seconds = None if part.second_areas is None else part.second_areas[rows]
@@ -76,9 +76,10 @@ class Adder:
             # A sum of hashes is the same in any order of rows, and however equal leaves are grouped into rows.
             said = [(each.organ, HEALTHY) if each.grade == 0 else each[:5] for each in part.ratings]
             hashes = np.array([hash(each) for each in said])[part.rating_of_row]
-            hashes *= 2 * np.nan_to_num(part.units.areas * 1000).round().astype(np.int64) + 1
+            hashes *= np.fmax(part.units.areas * 1000, 0).round().astype(np.int32) * 2 + 1
+            hashes *= part.units.counts.astype(np.int32)
             sums = np.zeros(len(own), np.int64)
-            np.add.at(sums, self._places.inverse, hashes * part.units.counts.astype(np.int64))
+            np.add.at(sums, self._places.inverse, hashes)
             for place, tree, total in zip(own, self._trees, sums.tolist(), strict=True):
                 if place:
                     digests[place] = (digests[place] + total * (2 * hash(tree) + 1)) % 2**64

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.storage.sheets import Sheet, read_sheets
+from pomoscope.storage.sheets import Sheet, is_workbook, read_sheets
 from pomoscope.storage.tables import ASIDE, HEADER_ROWS, Column, Table, cell_text, collect, heading_key, tidy
 from pomoscope.surveys.tables.headings import PLACES, label_role, read_heading
 
@@ -47,12 +47,11 @@ def _same(name: str, heading: str) -> bool:
 
 def find_tables(path: Path, answers: Mapping[str, str], encoding: str | None) -> Iterator[FoundTable]:
     """One for a CSV file, and one for each visible sheet of a workbook."""
-    for sheet in read_sheets(path, encoding):
-        found = _find(path, sheet, answers)
-        if found.table or sheet.name is not None:
-            yield found
-        if found.table and sheet.name is None:
-            return
+    found = (_find(path, sheet, answers) for sheet in read_sheets(path, encoding))
+    if is_workbook(path):
+        return found
+    # As a list, so that the file's bytes are freed before the table is worked on.
+    return iter(list(islice((each for each in found if each.table), 1)))
 
 
 def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
@@ -77,9 +76,22 @@ def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
         places[f"{name} (column {place + 1})" if name in places else name] = place
     header = max(start[at][1], start[last][1], key=len)
     table = collect(path, sheet, header, places, chain(start[last + 1 :], sheet.rows))
+    _join_date(table)
     if any(_same(name, TABLE_NAME) for name in answers):
         table.columns[TABLE_NAME] = Column([tidy(sheet.name or path.stem)], np.zeros(len(table.lines), np.int32))
     return FoundTable(path, sheet.name, [" ".join(filter(None, row)) for row in texts[:at]], table)
+
+
+def _join_date(table: Table) -> None:
+    """Columns for the year, the month and the day become one."""
+    names = {heading_key(name): name for name in table.columns}
+    for parts in (("year", "month", "day"), ("年", "月", "日")):
+        if names.keys() >= set(parts) and len(table.lines) and "date" not in map(_role, table.columns):
+            columns = [table.columns.pop(names[part]) for part in parts]
+            dates, codes = np.unique([column.codes for column in columns], axis=1, return_inverse=True)
+            cells = ([column.texts[code] for column, code in zip(columns, date, strict=True)] for date in dates.T)
+            texts = (" ".join(date if date[1].isdigit() else date[::-1]).strip() for date in cells)
+            table.columns["date"] = Column(list(texts), codes.ravel())
 
 
 def _role(cell: str) -> str | None:
@@ -130,6 +142,8 @@ def drop_totals(table: Table, labels: Sequence[str]) -> list[int]:
     totals = np.zeros(len(table.lines), bool)
     for column in (first, *map(table.column, labels)):
         totals |= column.where(TOTAL.fullmatch)
+    for column in table.columns.values():
+        totals |= column.where(lambda text: text.casefold() in ("total", "subtotal", "合计", "小计", "总计"))
     # A lone sentence, such as a note under the table, counts nothing.
     remarks = (filled == 1) & first.where(lambda text: len(text) > 20 or ":" in text or ASIDE.fullmatch(text))
     data = (filled > 0) & ~remarks & ~first.where(lambda text: text.startswith("# "))

@@ -18,7 +18,17 @@ LABELS = {
     "block": ("blk", "blocks", "区组", "地块"),
     "replicate": ("rep", "reps", "repl", "replication", "repetition", "重复"),
     "plot": ("parcel", "小区"),
-    "treatment": (*PLACE_COLUMNS["treatment"], "treatments", "treat", "tmt", "fungicide", "药剂处理", "药剂"),
+    "treatment": (
+        *PLACE_COLUMNS["treatment"],
+        "treatments",
+        "treat",
+        "tmt",
+        "fungicide",
+        "product",
+        "药剂处理",
+        "药剂",
+    ),
+    "cultivar": ("variety", "cv", "genotype", "品种"),
     "row": ("行",),
     "tree": (*PLACE_COLUMNS["tree"], "树", "株", "植株", "样树", "样株", "调查点", "样点"),
     "date": (*PLACE_COLUMNS["date"], "调查日期", "调查时间", "timestamp", "datetime"),
@@ -106,6 +116,7 @@ WORD = re.compile(
     + r"|\d+"
 )
 SCALE = re.compile(r"(?<![\d.])[01] ?(?:[-–~]|to) ?\d+(?:-\d+)*|0(?:[,/] ?\d+){2,}")
+AREA_CLASS = re.compile(r"(?:[<>≤≥]=? ?|[\d.]+ ?%? ?(?:[-–~]|to) ?)[\d.]+ ?%|(?:0|100) ?%")
 BOUNDS = re.compile(r"\(.*\d.*%.*\)")  # as in `1 (1-5%)`
 
 
@@ -131,10 +142,13 @@ def label_role(heading: str) -> tuple[str, int] | None:
 
 @lru_cache(maxsize=4096)
 def read_heading(text: str) -> Heading:
+    if AREA_CLASS.fullmatch(text):
+        return Heading(clues=frozenset(["count"]), level="0" if text.rstrip("% ") == "0" else text)
     heading, clues = Heading(), set()
+    text = re.sub(r"(?i)[ _](per|/) ?_?(shoot|tree|plot|cluster)$", "", text)
     if found := find_date(text):
         heading.date, text = found[0], text.replace(found[0], " ")
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", text).casefold()
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\d)\.0$|\.", " ", text).casefold()
     if not re.search(r"0 ?(-|–|to) ?100", text) and re.search(r"\d", BOUNDS.sub("", text)):
         text = BOUNDS.sub("", text)
     if found := SCALE.search(text):

@@ -19,6 +19,7 @@ from pomoscope.surveys.tables.words import GRADE_WORDS, diseases_in, is_blank, p
 RATINGS = ("grade", "area_pct", "area_fraction", "lesions", "present")  # of one leaf, or of a row's equal leaves
 COUNTS = ("count", "assessed", "diseased")
 ROLES = (*RATINGS, *COUNTS, *LABELS, "keep", "ignore")
+CONTROL = re.compile(r"(untreated|unsprayed)( control| check)?|control|ck|utc|.*对照")
 HIGHEST_GRADE = 12  # of any usual scale
 
 
@@ -42,12 +43,12 @@ class Layout:
         self.ignored: list[str] = []
         self._questions: list[Question] = []
         self._open: list[str] = []
-        claims = []
+        claims: list[tuple[tuple[str, int], str]] = []
         for name in table.columns:
             answer = answer_for(name, answers)
             role, _, detail = answers[answer].partition(":") if answer else ("", "", "")
-            if role in LABELS or (not role and (claim := label_role(name))):
-                claims.append(((role, -1) if role else claim, name))
+            if claim := (role, -1) if role in LABELS else None if role else label_role(name):
+                claims.append((claim, name))
             elif role in ("keep", "ignore"):
                 (self.kept if role == "keep" else self.ignored).append(name)
             elif role:
@@ -69,9 +70,12 @@ class Layout:
     def has_derived(self) -> bool:
         return any(map(_is_derived, self.ignored))
 
+    def names_a_round(self, name: str) -> bool:
+        return (label_role(name) or ("",))[0] == "round" and not answer_for(name, self._answers)
+
     def settle(self, scale: Scale | None) -> None:
         """Once totals are gone, decide the columns whose headings say too little by what they hold."""
-        unclear, strange = [], []
+        unclear, strange = list[ValueColumn](), list[str]()
         self._check_disease_column()
         for name in self._open:
             said, column = read_heading(name), self.table.columns[name]
@@ -99,6 +103,7 @@ class Layout:
         for name in strange:
             self._settle_strange(name)
         self._check_fractions()
+        self._check_incidences()
         if self._questions:
             raise UnansweredError(*self._questions)
 
@@ -106,10 +111,10 @@ class Layout:
         return [value for value in self.values if value.role in roles]
 
     def _find_levels(self, unclear: list[ValueColumn]) -> None:
-        """Numbered headings are grades if there is a grade 0. Otherwise they may be leaves."""
+        """Numbered headings are grades if there is a grade 0, or only odd ones. Otherwise they may be leaves."""
         numbered = [value for value in unclear if value.said.level and not value.said.organ]
         levels = [value.said.level for value in numbered + self.having("count")]
-        if {"0", HEALTHY} & set(levels):
+        if {"0", HEALTHY} & set(levels) or set(levels) == {"1", "3", "5", "7", "9"}:
             for value in numbered:
                 value.role = "count"
                 unclear.remove(value)
@@ -135,7 +140,8 @@ class Layout:
         totals = [each for each in self.having("assessed", "count") if each.said.level in (None, HEALTHY)]
         is_bare = not said.clues and not said.level
         if any(text.endswith("%") for text in texts) or "percent" in said.clues:
-            if "severity" not in said.clues and self._has_tallies():
+            is_share_of_count = said.clues == {"percent"} and not said.disease and self.having("count")
+            if "severity" not in said.clues and (self._has_tallies() or is_share_of_count):
                 return ""  # worked out from the counts
             if "severity" in said.clues or self._rows_are_leaves():
                 return "area_pct"
@@ -181,6 +187,8 @@ class Layout:
                 self._ask(name, "is it the grade?", "grade", "keep")
             elif not rated and all(presence(word) is not None for word in words) and name != "reviewed":
                 self._ask(name, "does it say whether the leaf is diseased?", "present", "keep")
+            elif "treatment" not in self.labels and any(map(CONTROL.fullmatch, words)):
+                self.labels["treatment"] = name
             else:
                 self.kept.append(name)
             return
@@ -188,9 +196,10 @@ class Layout:
         # Beside columns for other diseases or grades, it may be one more of them.
         is_wide = "disease" not in self.labels and any(value.said.disease for value in rated)
         could_count = all(number.is_integer() and number >= 0 for number in numbers) and set(numbers) != {1}
+        words = re.sub(r" (no\.?|num|number)$", "", _words(name))
         if _is_numbering(name, column):
             self.ignored.append(name)
-        elif HARMLESS.search(_words(name)) and not (said.clues - {"percent"} or said.disease):
+        elif HARMLESS.search(words) and not (read_heading(words).clues - {"percent"} or said.disease):
             self.kept.append(name)
         elif is_wide or not (rated or by_level):
             self._ask(name, "what does it hold?", "grade", "area_pct", "diseased", "count", "keep")
@@ -208,6 +217,12 @@ class Layout:
                 self._ask(
                     value.name, "is it formatted as percentages, so that 0.12 is 12%?", "area_fraction", "area_pct"
                 )
+
+    def _check_incidences(self) -> None:
+        """A row with an incidence stands for many leaves, and must not pass for one."""
+        for name in self.ignored if self.having(*RATINGS) and not self.having(*COUNTS) else ():
+            if re.search(r"incidence|率", name.casefold()) and not answer_for(name, self._answers):
+                self._ask(name, "an incidence needs counts of leaves. Is each row one leaf all the same?")
 
     def _ask(self, name: str, doubt: str, *roles: str) -> str:
         examples = [text for text in self.table.columns[name].texts if text][:6]

@@ -102,7 +102,10 @@ class Rater:
 
     def notes(self) -> list[str]:
         lines = {code: sorted(lines) for code, lines in self._lines.items() if lines}
-        notes = [note(code, table=self._name, count=len(found), lines=some(found)) for code, found in lines.items()]
+        notes = [
+            note(code, table=self._name, count=len(found), rows="rows" if found[1:] else "row", lines=some(found))
+            for code, found in lines.items()
+        ]
         return notes + [note("rated_apart", table=self._name)] * bool(self._apart and "disease" in self._layout.labels)
 
     def _survey(self, part: Units) -> None:

@@ -17,7 +17,7 @@ from pomoscope.surveys.tables.layout import Layout
 from pomoscope.surveys.visits import Observations
 
 FILLABLE = ("block", "date", "disease", "organ")
-BLOCK_ROLES = ("block", "replicate", "plot", "site")  # the first that a table has is its block
+BLOCK_ROLES = ("block", "replicate", "plot", "site", "cultivar")  # the first that a table has is its block
 FRUIT = re.compile(r"(?<![a-z])fruits?(?![a-z])|果实", re.IGNORECASE)
 PLAIN_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|工作表|data|raw|数据|原始).*", re.IGNORECASE)
 
@@ -29,9 +29,16 @@ def distinct(*columns: np.ndarray) -> tuple[list[int], np.ndarray]:
         if combined.max() > 1 << 30:
             combined = np.unique(combined, return_inverse=True)[1]
         if top := int(codes.max()):
-            combined = combined * (top + 1) + codes
-    _, rows, inverse = np.unique(combined, return_index=True, return_inverse=True)
-    return rows.tolist(), inverse
+            combined *= top + 1
+            combined += codes
+    if (size := int(combined.max()) + 1) > 2 * len(combined):
+        _, rows, inverse = np.unique(combined, return_index=True, return_inverse=True)
+        return rows.tolist(), inverse
+    # With few possible combinations, a table of them all is quicker and smaller than sorting.
+    firsts = np.full(size, len(combined), np.int32)
+    np.minimum.at(firsts, combined, np.arange(len(combined), dtype=np.int32))
+    is_used = firsts < len(combined)
+    return firsts[is_used].tolist(), (np.cumsum(is_used, dtype=np.int32) - 1)[combined]
 
 
 def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
@@ -66,7 +73,8 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
         raise UnansweredError(Question("fill", text, "fill", ["scab", "mosaic"], "disease"))
     notes = [note("filled", table=found.name, what=what, value=text) for what, text in told.items()]
     if "date" not in has | set(told):
-        if (rounds := layout.labels.get("round")) and len(layout.table.columns[rounds].texts) > 1:
+        varying = (name for name, column in layout.table.columns.items() if len(column.texts) > 1)
+        if rounds := next((name for name in varying if layout.names_a_round(name)), None):
             text = f"{layout.table.name}: {rounds!r} tells visits apart, but curves need dates. Add a date column, or:"
             raise UnansweredError(Question("column", f"{text} is it the date?", "columns", ["date", "keep"], rounds))
         notes.append(note("undated_table", table=found.name))
@@ -117,10 +125,10 @@ class Places:
 
     def _add_finer_columns(self, in_block: list[str], in_tree: list[str]) -> None:
         """Block 1 of two sites is two blocks, and tree 1 of two rows is two trees."""
-        for role in ("site", "replicate", "plot", "row"):
+        for role in ("site", "replicate", "plot", "cultivar", "row"):
             if role in in_block or not all(self._column(role).texts):
                 continue
-            names_plots = role == "site" or (role != "row" and "treatment" in self._labels)
+            names_plots = role == "site" or (role in ("replicate", "plot") and "treatment" in self._labels)
             is_told = self._labels[role] == TABLE_NAME
             if names_plots and (is_told or self._divides(role, [*in_block, "treatment"], same_date=role != "site")):
                 in_block.insert(0 if role == "site" else len(in_block), role)

@@ -62,6 +62,9 @@ def read_units(layout: Layout, scale: Scale | None) -> Iterator[Units]:
             and (value.said.organ in (None, organ) or not organ)
         ]
         reader = _Subject(layout, columns + shared, scale)
+        for value in (value for value in columns if reader.is_tally and value.role in RATINGS):
+            layout.values.remove(value)  # a mean over the row's leaves
+            layout.ignored.append(value.name)
         organ = organ or next((value.said.organ for value in shared if "organ" not in layout.labels), None)
         for used, grades, areas, counts in reader.read(sorted_out):
             gradable = bool((grades > 0).any() or any(value.role == "grade" for value in columns))

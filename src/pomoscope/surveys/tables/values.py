@@ -7,12 +7,12 @@ import numpy as np
 
 from pomoscope.datasets.categories import MOSAIC_SCALE
 from pomoscope.inference.scales import grade_for, is_scale_name, load_any_scale, numbered_scale
-from pomoscope.records import Scale
+from pomoscope.records import HEALTHY, Grade, Scale
 from pomoscope.storage.tables import Column, Table, read_number
 from pomoscope.surveys.names import name_key
 from pomoscope.surveys.notes import some
 from pomoscope.surveys.questions import Question, UnansweredError
-from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank
+from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
 
 VISUAL_SCALE = Scale("four-grade-visual", "visual", MOSAIC_SCALE.grades, "Graded by eye, with no area thresholds.")
 ODD_GRADES = (0, 1, 3, 5, 7, 9)  # usual in Chinese trials
@@ -109,20 +109,36 @@ def stated_scale(table: Table, heading: str | None, given: Scale | None) -> Scal
 
 def scale_of_levels(levels: Sequence[str]) -> Scale:
     """A column for each grade lists the whole scale."""
+    if levels and all(level.endswith("%") for level in levels):
+        bounds = {level: 100 if level[0] in ">≥" else float(re.findall(r"[\d.]+", level)[-1]) for level in levels}
+        ordered = enumerate(sorted(levels, key=lambda level: (bounds[level], level[0] in ">≥")), 1)
+        grades = (Grade(HEALTHY, 0, 0), *(Grade(level, score, bounds[level]) for score, level in ordered))
+        return Scale("area classes", "area", grades, "From the table's headings.")
     numbers = sorted({0, *(int(level) for level in levels if level.isdigit())})
     return VISUAL_SCALE if numbers[-1] in (0, 3) else numbered_scale(numbers)
 
 
 def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
-    """The top of a scale decides the index and cannot be told from the grades in use, so past 3 it is asked for."""
+    """The top of a scale decides the index and cannot be told from the grades in use, so past 3 it is asked for.
+
+    So is the scale of a long table in which no leaf is healthy, unless 1 means healthy.
+    """
     texts = (text for heading in headings for text in table.column(heading).texts)
     used = {read_number(found[1]) or 0 for text in texts if (found := GRADE_NUMBER.fullmatch(name_key(text)))}
-    if (top := max(used, default=0)) <= 3:
+    top, cells = max(used, default=0), (text for column in table.columns.values() for text in column.texts)
+    may_start_at_1 = (
+        min(used, default=0) == 1
+        and len(table.lines) >= 20
+        and not any(text != "0" and presence(text) is False for text in cells)
+    )
+    if top <= 3 and not may_start_at_1:
         return VISUAL_SCALE
     if top == 9 and len(used) > 3 and used <= set(ODD_GRADES):
         return numbered_scale(ODD_GRADES)
     choices = ["0/1/3/5/7/9"] * (used <= set(ODD_GRADES))
-    choices += [f"0-{end}" for end in (4, 5, 6, 7, 9, 10) if end >= top][:3] + ["1-9"] * (0 not in used and top <= 9)
+    choices += [f"0-{end}" for end in (3, 4, 5, 6, 7, 9, 10) if end >= top][:3] + [
+        f"1-{end}" for end in (5, 9) if 0 not in used and end >= top
+    ]
     examples = [f"{number:g}" for number in sorted(used)]
-    text = f"{table.name}: the grades under {some(map(repr, headings))} go up to {top:g}. Which scale are they on?"
+    text = f"{table.name}: the grades under {some(map(repr, headings))} run from {min(used):g} to {top:g}. Which scale are they on?"
     raise UnansweredError(Question("scale", text, "scale", choices or ["horsfall-barratt"], examples=examples[:12]))
