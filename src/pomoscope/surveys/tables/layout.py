@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import HEALTHY, Scale
-from pomoscope.storage.tables import Column, Table, heading_key
+from pomoscope.storage.tables import Table, heading_key
 from pomoscope.surveys.questions import Question, UnansweredError
+from pomoscope.surveys.tables.clues import is_derived, is_numbering, role_by_words, with_detail, words_of
 from pomoscope.surveys.tables.finding import answer_for
-from pomoscope.surveys.tables.headings import DERIVED, HARMLESS, LABELS, PLACES, Heading, label_role, read_heading
+from pomoscope.surveys.tables.headings import HARMLESS, LABELS, PLACES, Heading, label_role, read_heading
 from pomoscope.surveys.tables.values import numbers_in
-from pomoscope.surveys.tables.words import GRADE_WORDS, diseases_in, is_blank, presence
+from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
 
 RATINGS = ("grade", "area_pct", "area_fraction", "lesions", "present")  # of one leaf, or of a row's equal leaves
 COUNTS = ("count", "assessed", "diseased")
@@ -52,7 +52,7 @@ class Layout:
             elif role in ("keep", "ignore"):
                 (self.kept if role == "keep" else self.ignored).append(name)
             elif role:
-                self.values.append(ValueColumn(name, role, _with_detail(read_heading(name), detail)))
+                self.values.append(ValueColumn(name, role, with_detail(read_heading(name), detail)))
             else:
                 self._open.append(name)
         for (role, _), name in sorted(claims, key=lambda claim: claim[0][1]):
@@ -68,7 +68,7 @@ class Layout:
 
     @property
     def has_derived(self) -> bool:
-        return any(map(_is_derived, self.ignored))
+        return any(map(is_derived, self.ignored))
 
     def names_a_round(self, name: str) -> bool:
         return (label_role(name) or ("",))[0] == "round" and not answer_for(name, self._answers)
@@ -82,13 +82,13 @@ class Layout:
             is_empty = all(map(is_blank, column.texts)) and (said.rest or not (said.clues or said.level))
             if heading_key(name) == "incidence" and "1" in column.texts and set(column.texts) <= {"0", "1", ""}:
                 self.values.append(ValueColumn(name, "present", Heading()))
-            elif is_empty or _is_derived(name) or (self.is_by_trait and name == "number"):
+            elif is_empty or is_derived(name) or (self.is_by_trait and name == "number"):
                 self.ignored.append(name)
             elif (
                 said.rest
                 or heading_key(name) == "no"
-                or (said.clues == {"count"} and _is_numbering(name, column))
-                or not (role := _role(said))
+                or (said.clues == {"count"} and is_numbering(name, column))
+                or not (role := role_by_words(said))
             ):
                 strange.append(name)
             else:
@@ -196,10 +196,10 @@ class Layout:
         # Beside columns for other diseases or grades, it may be one more of them.
         is_wide = "disease" not in self.labels and any(value.said.disease for value in rated)
         could_count = all(number.is_integer() and number >= 0 for number in numbers) and set(numbers) != {1}
-        words = re.sub(r" (no\.?|num|number)$", "", _words(name))
-        if _is_numbering(name, column):
+        bare = re.sub(r" (no\.?|num|number)$", "", words_of(name))
+        if is_numbering(name, column):
             self.ignored.append(name)
-        elif HARMLESS.search(words) and not (read_heading(words).clues - {"percent"} or said.disease):
+        elif HARMLESS.search(bare) and not (read_heading(bare).clues - {"percent"} or said.disease):
             self.kept.append(name)
         elif is_wide or not (rated or by_level):
             self._ask(name, "what does it hold?", "grade", "area_pct", "diseased", "count", "keep")
@@ -235,55 +235,3 @@ def check_answers(answers: Mapping[str, str]) -> None:
     for name, role in answers.items():
         if role.partition(":")[0] not in ROLES:
             raise PomoscopeError(f"{role!r} is no role for the column {name!r}. Give one of: {', '.join(ROLES)}.")
-
-
-def _is_derived(name: str) -> bool:
-    clues = read_heading(name).clues
-    return bool(DERIVED.search(_words(name))) or ({"percent", "plural"} <= clues and "area" not in clues)
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()
-
-
-def _role(said: Heading) -> str | None:
-    """What the words alone say, or `?` where the cells must tell."""
-    clues, counted = said.clues, bool(said.clues & {"count", "plural"})
-    if "area" in clues and (clues - {"area"} or not said.organ) and "assessed" not in clues:  # not `leaf area`
-        return "area_pct"
-    if "percent" in clues:
-        return None if said.level and not said.organ else "area_pct" if "lesions" in clues else "?"
-    if said.level:
-        if said.level.isdigit() and said.organ and not counted:  # the number of a leaf
-            return "grade" if "grade" in clues else "?"
-        return "count" if counted or "grade" in clues or not said.level.isdigit() else "?"
-    for clue in ("grade", "lesions", "diseased", "assessed"):
-        if clue in clues:
-            return clue
-    if counted:
-        return "count"
-    return "?" if "severity" in clues or said.disease or said.date else None
-
-
-def _with_detail(said: Heading, detail: str) -> Heading:
-    """The answers `grade:canker` and `count:2` name the disease or the grade as well."""
-    said = replace(said)
-    for word in filter(None, detail.split(":")):
-        if word.isdigit() or word in GRADE_WORDS:
-            said.level = GRADE_WORDS.get(word, word)
-        else:
-            said.disease = next(iter(diseases_in(word)), None)
-    return said
-
-
-def _is_numbering(name: str, column: Column) -> bool:
-    """1, 2, 3, perhaps starting again for each tree, or any whole numbers under no heading that never repeat."""
-    if not all(text.isdecimal() and len(text) < 16 for text in column.texts):
-        return False
-    numbers = np.array(column.texts, np.int64)[column.codes]
-    if re.fullmatch(r"column 1|#|no\.?|nr\.?", name, re.IGNORECASE) and (np.diff(numbers) > 0).all():
-        return True
-    if name == "column 1":
-        return len(column.texts) == len(numbers)
-    steps = np.diff(numbers) == 1
-    return len(numbers) >= 10 and bool((steps | (numbers[1:] == 1)).all() and steps.mean() > 0.7)

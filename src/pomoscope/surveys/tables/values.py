@@ -140,5 +140,6 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
         f"1-{end}" for end in (5, 9) if 0 not in used and end >= top
     ]
     examples = [f"{number:g}" for number in sorted(used)]
-    text = f"{table.name}: the grades under {some(map(repr, headings))} run from {min(used):g} to {top:g}. Which scale are they on?"
+    span = f"run from {min(used):g} to {top:g}"
+    text = f"{table.name}: the grades under {some(map(repr, headings))} {span}. Which scale are they on?"
     raise UnansweredError(Question("scale", text, "scale", choices or ["horsfall-barratt"], examples=examples[:12]))
