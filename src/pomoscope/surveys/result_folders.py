@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
@@ -139,17 +140,30 @@ class ResultReader:
 
     def _add(self, method: Method, sample: int, findings: list[Finding], accounts: int) -> None:
         for finding in findings:
-            area, grade = _percent(finding.area_pct), method.grade_of(finding)
-            second_area = second_grade = None
+            area, grade, second_area = _percent(finding.area_pct), finding.grade, None
             if finding.second_disease:
                 # Where only both together are known, as in earlier results, they count for the first.
                 area = area if finding.first_area_pct is None else _percent(finding.first_area_pct)
-                grade = method.place_of(finding.first_grade) or grade
-                second_area, second_grade = _percent(finding.second_area_pct), method.place_of(finding.second_grade)
+                grade, second_area = finding.first_grade or grade, _percent(finding.second_area_pct)
             method.has_area |= bool(area)
-            organ = None if finding.disease == UNKNOWN and not finding.organ else method.organ_of(finding.organ)
-            said = organ, finding.disease, finding.second_disease, grade, second_grade
-            self._seen.add_unit(sample, Rating(*said, None, accounts, finding.area_estimated), area, second_area)
+            said = finding.organ, finding.disease, finding.second_disease, grade, finding.second_grade
+            self._seen.add_unit(sample, _rating(method, *said, accounts, finding.area_estimated), area, second_area)
+
+
+@lru_cache(maxsize=4096)
+def _rating(
+    method: Method,
+    organ: str | None,
+    disease: str,
+    second: str | None,
+    grade: str | None,
+    second_grade: str | None,
+    accounts: int,
+    estimated: bool,
+) -> Rating:
+    organ = None if disease == UNKNOWN and not organ else method.organ_of(organ)
+    place = 0 if disease == HEALTHY and method.scale else method.place_of(grade)
+    return Rating(organ, disease, second, place, method.place_of(second_grade), None, accounts, estimated)
 
 
 def _percent(area: float | None) -> float | None:
