@@ -19,7 +19,7 @@ from pomoscope.networks.variants import build
 from pomoscope.networks.yolo import Yolo
 from pomoscope.training import quantise
 from pomoscope.training.export import export_detector
-from pomoscope.training.restore import recognise, restore
+from pomoscope.training.restore import restore_checkpoint
 from pomoscope.training.stock_checkpoint import read_checkpoint
 
 
@@ -38,24 +38,31 @@ def test_an_80_class_checkpoint_becomes_a_model(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("config", "arch", "start_classes"),
+    ("config", "arch", "changes"),
     [
-        ("yolo11n.yaml", "yolo11n", 80),
-        ("yolo26n.yaml", "yolo26n", 80),
-        ("yolov8s.yaml", "yolov8s", None),
-        ("yolov10n.yaml", "yolov10n", None),
+        ("yolo11n.yaml", "yolo11n", {"start_classes": 80}),
+        ("yolo11n.yaml", "yolo11n", {"sppf_activation": torch.nn.Identity()}),  # as Ultralytics 8.4.0 built it
+        ("yolo26n.yaml", "yolo26n", {"start_classes": 80}),
+        ("yolov8s.yaml", "yolov8s", {}),
+        ("yolov10n.yaml", "yolov10n", {}),
     ],
 )
-def test_checkpoints_are_recognised_and_restored_exactly(tmp_path, config, arch, start_classes):
-    stock = stock_checkpoint(path := tmp_path / "misleading-yolo12x.pt", config, start_classes=start_classes)
-    checkpoint = read_checkpoint(path)
-    assert recognise(checkpoint, path) == arch
+def test_checkpoints_are_recognised_and_restored_exactly(tmp_path, config, arch, changes):
+    stock = stock_checkpoint(path := tmp_path / "misleading-yolo12x.pt", config, **changes)
+    found, network = restore_checkpoint(read_checkpoint(path), path)
+    assert found == arch
     images = torch.rand(1, 3, 64, 96) * 255
     with torch.no_grad():
-        logits, boxes = restore(arch, 3, checkpoint.tensors, path)(images)
+        logits, boxes = network(images)
         wanted = stock(images * (1 / 255))[1]
     wanted = wanted.get("one2many", wanted)
     torch.testing.assert_close((logits, boxes), (wanted["scores"].mT, wanted["boxes"].mT))
+
+
+def test_an_activation_with_settings_of_its_own_is_refused(tmp_path):
+    stock_checkpoint(tmp_path / "leaky.pt", sppf_activation=torch.nn.LeakyReLU(0.1))
+    with pytest.raises(PomoscopeError, match=r"model\.9\.cv1 has the activation LeakyReLU"):
+        export(tmp_path / "leaky.pt", out=tmp_path / "m")
 
 
 def test_other_tasks_are_refused(tmp_path):

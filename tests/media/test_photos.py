@@ -19,7 +19,6 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.media.folders import walk
 from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import photo_orientation, photo_size, read_photo
-from pomoscope.training.photo_cache import PhotoCache
 
 UPRIGHT = paint((96, 64), [((0, 0, 32, 32), RED), ((64, 0, 96, 32), GREEN), ((0, 32, 32, 64), BLUE)])
 # What a camera stores so that each orientation shows as UPRIGHT, from the EXIF standard's table.
@@ -259,6 +258,9 @@ def reference(path):
 
 
 def test_ordinary_files_look_the_same_to_detect_and_train_as_to_other_decoders(shared):
+    pytest.importorskip("torch")
+    from pomoscope.training.photo_cache import PhotoCache
+
     paths = list(walk(shared / "formats"))
     assert len(paths) > 25
     for path in paths:

@@ -1,5 +1,7 @@
 """The fast forms against plain ones written as the papers describe them, in double precision."""
 
+from unittest.mock import patch
+
 import pytest
 import torch
 from hypothesis import given, settings
@@ -66,9 +68,9 @@ LAYOUTS = st.sampled_from([torch.channels_last, torch.contiguous_format])
 
 
 @pytest.mark.parametrize("name", BLOCKS)
-@settings(max_examples=12)
-@given(st.sampled_from([4, 20, 32]), st.integers(1, 9), st.integers(1, 19), st.booleans(), LAYOUTS)
-def test_values_and_gradients_equal_the_plain_form(name, channels, height, width, training, layout):
+@settings(max_examples=16)
+@given(st.sampled_from([4, 20, 32]), st.integers(1, 9), st.integers(1, 19), st.booleans(), LAYOUTS, st.booleans())
+def test_values_and_gradients_equal_the_plain_form(name, channels, height, width, training, layout, on_cpu):
     torch.manual_seed(0)
     make, plain = BLOCKS[name]
     block = make(channels).double().train(training)
@@ -76,7 +78,8 @@ def test_values_and_gradients_equal_the_plain_form(name, channels, height, width
         nn.init.normal_(parameter, std=1 if name == "dysample" else 0.3)
     x = torch.randn(3, channels, height, width, dtype=torch.double).contiguous(memory_format=layout).requires_grad_()
 
-    fast, slow = block(x), plain(block, x)
+    with patch.object(torch.Tensor, "is_cpu", on_cpu):  # otherwise the blocks take the forms that a GPU gets
+        fast, slow = block(x), plain(block, x)
     torch.testing.assert_close(fast, slow, atol=1e-10, rtol=1e-10)
     direction, inputs = torch.randn_like(slow), [x, *block.parameters()]
     torch.testing.assert_close(*(torch.autograd.grad(y, inputs, direction) for y in (fast, slow)))

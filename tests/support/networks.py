@@ -38,7 +38,9 @@ def awake(network, height, width, scale=1):
     return network.eval()
 
 
-def stock_checkpoint(path, config="yolo11n.yaml", names=("healthy", "light", "severe"), *, start_classes=None):
+def stock_checkpoint(
+    path, config="yolo11n.yaml", names=("healthy", "light", "severe"), *, start_classes=None, sppf_activation=None
+):
     """Save a checkpoint as Ultralytics' trainer does, and return its network.
 
     With `start_classes`, it is fine-tuned from a network with that many classes.
@@ -47,6 +49,8 @@ def stock_checkpoint(path, config="yolo11n.yaml", names=("healthy", "light", "se
     network = DetectionModel(config, nc=len(names), verbose=False)
     if start_classes:
         network.load(DetectionModel(config, nc=start_classes, verbose=False), verbose=False)
+    if sppf_activation:
+        network.model[9].cv1.act = sppf_activation
     awake(network, 64, 96, scale=1 / 255)
     network.names, network.args = dict(enumerate(names)), DEFAULT_CFG
     saved = {"model": None, "ema": network.half(), "train_args": {"imgsz": 90, "data": path}, "fitness": np.float64(1)}

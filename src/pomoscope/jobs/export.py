@@ -83,14 +83,13 @@ def _check_imgsz(imgsz: int) -> None:
 def _from_checkpoint(path: Path, staging: Path, imgsz: int | None) -> Card:
     with needs_extra("train"):
         from pomoscope.training.export import export_detector
-        from pomoscope.training.restore import recognise, restore
+        from pomoscope.training.restore import restore_checkpoint
         from pomoscope.training.stock_checkpoint import read_checkpoint
 
     checkpoint = read_checkpoint(path)
     imgsz = imgsz or checkpoint.imgsz + -checkpoint.imgsz % 32  # rounded up, as Ultralytics does
     _check_imgsz(imgsz)
-    arch = recognise(checkpoint, path)
-    network = restore(arch, len(checkpoint.names), checkpoint.tensors, path)
+    arch, network = restore_checkpoint(checkpoint, path)
     export_detector(network, staging, imgsz)
     categories, scale = describe_all(checkpoint.names)
     return Card(

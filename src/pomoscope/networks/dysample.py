@@ -36,7 +36,7 @@ class DySample(nn.Module):
         starts = [(first_row + row) * row_length for row in (top, bottom)]
         within = [column * GROUPS + places % GROUPS for column in (left, right)]
         corners = [start + place for start in starts for place in within]
-        if self.training:  # one fused step, with a far cheaper gradient
+        if self.training and x.is_cpu:  # one fused step, whose gradient is far cheaper there
             weights = torch.stack([v * u for v in (1 - down, down) for u in (1 - across, across)], -1).view(-1, 4)
             bags = torch.stack(corners, -1).view(-1, 4)
             sampled = F.embedding_bag(bags, runs.to(weights.dtype), mode="sum", per_sample_weights=weights)

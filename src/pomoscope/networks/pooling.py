@@ -1,6 +1,7 @@
 """Pooling along one axis and gating by the result, which Triplet Attention and IIA share.
 
-PyTorch's own gradients for these steps make many slow passes over the feature map, so training has its own.
+On a processor, PyTorch's own gradients for these steps make many slow passes over the feature map, so training has its
+own there. A GPU gets the plain forms: ours were never timed on one, and CUDA's autocast would mix their number types.
 """
 
 from functools import reduce
@@ -15,6 +16,8 @@ CHANNELS, HEIGHT, WIDTH = 1, 2, 3
 
 def max_and_mean(x: Tensor, axes: tuple[int, ...]) -> list[tuple[Tensor, Tensor]]:
     """The maximum and mean of an N×C×H×W map along each axis, which is kept at length 1."""
+    if not x.is_cpu:
+        return [_pool(x, axis) for axis in axes]
     if x.requires_grad:
         pooled = _Pool.apply(x, axes)
         return list(zip(pooled[::2], pooled[1::2], strict=True))
@@ -23,12 +26,16 @@ def max_and_mean(x: Tensor, axes: tuple[int, ...]) -> list[tuple[Tensor, Tensor]
 
 def gated(x: Tensor, gates: list[Tensor]) -> Tensor:
     """x times the sum of the gates, each of which has length 1 along one axis."""
-    return _Gate.apply(x, *gates) if x.requires_grad else x * reduce(torch.add, gates)
+    return _Gate.apply(x, *gates) if x.requires_grad and x.is_cpu else x * reduce(torch.add, gates)
+
+
+def _pool(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    return x.amax(axis, keepdim=True), x.mean(axis, keepdim=True)
 
 
 def _pool_for_inference(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     if axis != HEIGHT:
-        return x.amax(axis, keepdim=True), x.mean(axis, keepdim=True)
+        return _pool(x, axis)
     # OpenVINO reduces the height of a channels-last map several times faster when each row is one flat run.
     rows = x.permute(0, 2, 3, 1).flatten(2)[:, None]
     largest, mean = (

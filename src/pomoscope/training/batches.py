@@ -1,11 +1,14 @@
 """The stream of batches. Batch k depends only on the seed, k and the process, so a resumed run sees the same data."""
 
+import copy
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
+from pomoscope.errors import PomoscopeError
 from pomoscope.inference.backend import usable_cores
 from pomoscope.training.task import Task, Tensors, draw_chances
 
@@ -15,6 +18,12 @@ class Batches(Dataset[Tensors]):
         self.task, self.rank, self.processes = task, rank, processes
         self.per_epoch = math.ceil((task.recipe.epoch_size or len(task.kinds)) / (task.recipe.batch * processes))
         self._drawn = -1, np.zeros(0, int)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a spawned worker gets. Sharing a GPU's tensors raises on MPS, and on Windows it can zero them."""
+        task = copy.copy(self.task)
+        del task.network
+        return vars(self) | {"task": task}
 
     def __getitem__(self, step: int) -> Tensors:
         epoch, index = divmod(step, self.per_epoch)
@@ -36,4 +45,12 @@ class Batches(Dataset[Tensors]):
     def steps(self, start: int, stop: int, *, on_cpu: bool) -> Iterator[Tensors]:
         # On a processor the step itself wants the cores, and making a batch is a small share of it.
         workers = min(8, usable_cores() // self.processes // (8 if on_cpu else 2))
-        return iter(DataLoader(self, batch_size=None, sampler=range(start, stop), num_workers=workers))
+        try:
+            yield from DataLoader(self, batch_size=None, sampler=range(start, stop), num_workers=workers)
+        except RuntimeError as error:
+            if "exited unexpectedly" not in str(error):
+                raise
+            raise PomoscopeError(
+                "A process that loads the photos ended. Either memory ran out, or a script calls `train` or `compare` "
+                'outside `if __name__ == "__main__":`. Put that right and run again to continue.'
+            ) from error

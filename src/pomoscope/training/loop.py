@@ -86,7 +86,7 @@ class Loop:
             self.fabric.backward(loss * self.fabric.world_size)
         if update:
             parameters = [parameter for group in self.optimiser.param_groups for parameter in group["params"]]
-            if not nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, foreach=True).isfinite():
+            if not nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM).isfinite():
                 raise PomoscopeError(
                     f"Training diverged at step {position.step}. Lower `lr` in the recipe and train in a new folder."
                 )

@@ -1,13 +1,15 @@
 """Decoded training photos, kept in memory while they fit. Nothing is cached on disk."""
 
 import numpy as np
+from torch.utils.data import get_worker_info
 
 from pomoscope.datasets.dataset import Sample
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.training.augment.geometry import stretch
 
-CACHE_BYTES = 3 * 2**30  # for each process; further photos are decoded each time
+# A training process has this much, and its loader's workers share as much. Further photos are decoded each time.
+CACHE_BYTES = 3 * 2**30
 
 
 class PhotoCache:
@@ -22,7 +24,8 @@ class PhotoCache:
             pixels = read_photo(sample.path, self.longest).pixels
             if max(pixels.shape) > self.longest:
                 pixels = fit(pixels, self.longest)
-            if self._bytes + pixels.nbytes <= CACHE_BYTES:
+            worker = get_worker_info()
+            if self._bytes + pixels.nbytes <= CACHE_BYTES // (worker.num_workers if worker else 1):
                 self._pixels[sample.name] = pixels
                 self._bytes += pixels.nbytes
         return pixels

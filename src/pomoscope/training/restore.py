@@ -15,6 +15,7 @@ from pomoscope.networks.yolo import stock_config
 from pomoscope.training.stock_checkpoint import StockCheckpoint
 
 LAST_CLASS_KERNEL = re.compile(r"model\.\d+\.cv3\.0\.2\.weight")
+PLAIN_ACTIVATIONS = (nn.Identity, nn.SiLU, nn.ReLU, nn.ReLU6, nn.Hardswish, nn.Mish)  # they have no settings
 
 
 def restore(arch: str, classes: int, tensors: dict[str, Tensor], source: Path) -> Network:
@@ -28,7 +29,31 @@ def restore(arch: str, classes: int, tensors: dict[str, Tensor], source: Path) -
     return network.eval()
 
 
-def recognise(checkpoint: StockCheckpoint, source: Path) -> str:
+def restore_checkpoint(checkpoint: StockCheckpoint, source: Path) -> tuple[str, Network]:
+    """Its architecture, and its network with the activations that it was trained with.
+
+    Those are not in the layer list: early releases of Ultralytics 8.4 built every SPPF without its first one.
+    """
+    arch = _recognise(checkpoint, source)
+    network = restore(arch, len(checkpoint.names), checkpoint.tensors, source)
+    known = {_full_name(kind): kind for kind in PLAIN_ACTIVATIONS}
+    blocks: dict[str, Any] = dict(network.named_modules())
+    for name, stored in checkpoint.activations.items():
+        if hasattr(blocks.get(name), "act") and stored != _full_name(type(blocks[name].act)):
+            if stored not in known:
+                raise PomoscopeError(
+                    f"{source}: {name} has the activation {stored.rpartition('.')[2]}, which {arch} does not use, "
+                    "so it cannot be exported. `pomoscope train --init` can still start from its weights."
+                )
+            blocks[name].act = known[stored]()
+    return arch, network
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+def _recognise(checkpoint: StockCheckpoint, source: Path) -> str:
     """The stock architecture of a checkpoint, by its layers and tensors; its file name says nothing reliable."""
     classes = len(checkpoint.names)
     for arch, variant in VARIANTS.items():

@@ -24,9 +24,12 @@ class StockCheckpoint(NamedTuple):
     names: list[str]
     config: dict[str, Any]  # its layer list
     imgsz: int
+    activations: dict[str, str]  # the class of each block's `act`, by the block's name
 
 
 class _Inert:
+    stands_for = ""  # the full name of the class in the file
+
     def __init__(self, *_: object) -> None:
         pass
 
@@ -41,11 +44,15 @@ def read_checkpoint(path: Path) -> StockCheckpoint:
         saved = _unpickle(path)
         network = (saved.get("ema") or saved["model"]).state
         names, imgsz = network.get("names") or {}, (saved.get("train_args") or {}).get("imgsz")
+        modules = dict(_modules(network))
         return StockCheckpoint(
-            tensors=dict(_tensors(network)),
+            tensors=dict(_tensors(modules)),
             names=[str(names[index]) for index in range(len(names))],
             config=dict(network["yaml"]),
             imgsz=imgsz if isinstance(imgsz, int) else DEFAULT_IMGSZ,
+            activations={
+                prefix[:-1]: act.stands_for for prefix, own in modules.items() if (act := own["_modules"].get("act"))
+            },
         )
     except (PomoscopeError, PermissionError):
         raise
@@ -66,18 +73,25 @@ def _unpickle(path: Path) -> Any:
                 f"{path}: holds code or custom classes ({', '.join(foreign[:3])}), which are never loaded. "
                 "Use a checkpoint saved by an unmodified Ultralytics."
             )
-        with serialization.safe_globals([(_Inert, name) for name in named]):
+        holders = [(type("Inert", (_Inert,), {"stands_for": name}), name) for name in named]
+        with serialization.safe_globals([*holders]):
             return torch.load(path, map_location="cpu", weights_only=True)
     finally:
         serialization.add_safe_globals(allowed)
 
 
-def _tensors(network: dict[str, Any]) -> Iterator[tuple[str, Tensor]]:
+def _tensors(modules: dict[str, dict[str, Any]]) -> Iterator[tuple[str, Tensor]]:
+    for prefix, module in modules.items():
+        own = {**module["_parameters"], **module["_buffers"]}
+        yield from ((prefix + name, tensor.detach()) for name, tensor in own.items() if isinstance(tensor, Tensor))
+
+
+def _modules(network: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each module's attributes, with the prefix of its tensors' names."""
     waiting = [("", network)]
     for _ in range(MAX_MODULES):  # a module can hold itself
         prefix, module = waiting.pop()
-        own = {**module["_parameters"], **module["_buffers"]}
-        yield from ((prefix + name, tensor.detach()) for name, tensor in own.items() if isinstance(tensor, Tensor))
+        yield prefix, module
         waiting += [(f"{prefix}{name}.", child.state) for name, child in module["_modules"].items() if child]
         if not waiting:
             return
