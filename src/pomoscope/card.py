@@ -2,9 +2,13 @@
 
 A folder holds card.json and, for each stage, STAGE.onnx to run and STAGE.safetensors to fine-tune from. Both store
 weights in f16; the graphs cast them to f32. Every graph takes `images`: float32, N×3×H×W, RGB, 0 to 255.
+
+An examiner has a memory of its training crops, which `teach` needs. A taught one also has the adjustment of its
+outputs, and its examples.
 """
 
 import hashlib
+import shutil
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,13 +18,14 @@ from msgspec.structs import asdict, replace
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Category, Scale, Unit
-from pomoscope.storage.files import write_json
+from pomoscope.storage.files import replacing, write_json
 from pomoscope.storage.stored import read_record
 
 CARD_VERSION = 2
 CARD_FILE = "card.json"
 BUNDLED = Path(__file__).parent / "bundled"
 DEFAULT_MODEL = "orchard"
+MEMORY_FILE, ADJUSTMENT_FILE, EXAMPLES_FILE = "memory.npz", "adjustment.npz", "examples.npz"
 
 Stage = Literal["detector", "examiner"]
 # How a detector's `boxes` output (N×A×K) is read; `logits` is N×A×classes, before the sigmoid.
@@ -87,6 +92,15 @@ class Questions(Struct, frozen=True, kw_only=True):
     least_area_pct: float = 0.1  # of an estimate
 
 
+class Taught(Struct, frozen=True, kw_only=True):
+    """What `teach` added to an examiner. With it, ADJUSTMENT_FILE changes the graph's outputs."""
+
+    trained: int  # the graph's own categories are the first this many
+    photos: list[str] = []  # the fingerprints of the examples
+    # An organ that the detector does not know is looked for in the whole picture, unless a judged one covers this much.
+    dominant_share: float = 0.15
+
+
 class DetectorCard(Struct, kw_only=True):
     """The stage that finds boxes."""
 
@@ -117,6 +131,17 @@ class ExaminerCard(Struct, kw_only=True):
     measured: list[str] = []  # names of the categories whose area is read from the mask; `questions` estimates others
     questions: Questions | None = None
     viewing: Viewing = Viewing()
+    taught: Taught | None = None
+
+    @property
+    def trained_categories(self) -> list[Category]:
+        """Those of the graph and its weights."""
+        return self.categories[: self.taught.trained] if self.taught else self.categories
+
+    @property
+    def taught_organs(self) -> set[str]:
+        """The masks and areas of the graph mean nothing on these."""
+        return {c.organ for c in self.categories if c.organ} - {c.organ for c in self.trained_categories}
 
 
 class Card(Struct, kw_only=True):
@@ -137,6 +162,10 @@ class Card(Struct, kw_only=True):
     def categories(self) -> list[Category]:
         """All that the model can say."""
         return (self.examiner or self.detector).categories
+
+    @property
+    def taught_on(self) -> list[str]:
+        return self.examiner.taught.photos if self.examiner and self.examiner.taught else []
 
     @property
     def stages(self) -> list[Stage]:
@@ -175,13 +204,23 @@ def weights_path(folder: Path, stage: Stage) -> Path:
     return folder / f"{stage}.safetensors"
 
 
+def copy_stage(stage: Stage, source: Path, target: Path) -> None:
+    """Every file that the stage has. A model runs without its weights, memory and examples."""
+    beside = (MEMORY_FILE, ADJUSTMENT_FILE, EXAMPLES_FILE) if stage == "examiner" else ()
+    for path in (graph_path(source, stage), weights_path(source, stage), *(source / name for name in beside)):
+        if path.exists():
+            with replacing(target / path.name) as scratch:
+                shutil.copyfile(path, scratch)
+
+
 def model_checksum(folder: Path, card: Card) -> str:
     """SHA-256 of all that decides the findings: the graphs and their settings, but not the card's prose."""
     stages = [stage and _settings(stage) for stage in (card.detector, card.examiner)]
     digest = hashlib.sha256(msgspec.json.encode([card.unit, *stages, card.scale]))
-    for stage in card.stages:
+    adjustment = [folder / ADJUSTMENT_FILE] if card.examiner and card.examiner.taught else []
+    for path in (*(graph_path(folder, stage) for stage in card.stages), *adjustment):
         try:
-            digest.update(graph_path(folder, stage).read_bytes())
+            digest.update(path.read_bytes())
         except FileNotFoundError as error:
             raise PomoscopeError(f"{error.filename}: missing. Copy or export the whole model folder again.") from error
     return digest.hexdigest()

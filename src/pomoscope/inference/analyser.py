@@ -9,6 +9,7 @@ import numpy as np
 from pomoscope import __version__
 from pomoscope.card import DEFAULT_MODEL, find_model, graph_path, model_checksum, read_card
 from pomoscope.errors import PomoscopeError
+from pomoscope.inference.adjustment import read_adjustment
 from pomoscope.inference.backend import Engine, Precision
 from pomoscope.inference.describer import Describer
 from pomoscope.inference.detector import Detector
@@ -79,7 +80,7 @@ class Analyser:
             viewing = card.examiner.viewing
             least_score = min(viewing.naming_score, viewing.naming_factor * card.detector.confidence)
             backend = opened(graph_path(self.folder, "examiner"), precision=precision)
-            self.examiner = Examiner(card.examiner, backend, least_score)
+            self.examiner = Examiner(card.examiner, backend, least_score, read_adjustment(self.folder, card.examiner))
         self.locate = Locator(self.detector, card.unit, tile, card.examiner.imgsz if card.examiner else 0)
         self.describe = Describer(card.detector.categories, self.examiner, self.scale)
 

@@ -1,15 +1,16 @@
 """The second stage at work: from the detector's boxes to diseases, masks and diseased area."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
 
 from pomoscope.boxes import Detections, areas, intersections
-from pomoscope.card import ExaminerCard, Viewing
+from pomoscope.card import ExaminerCard, Taught, Viewing
+from pomoscope.inference.adjustment import Adjustment
 from pomoscope.inference.backend import Backend
 from pomoscope.inference.detector import PAD
-from pomoscope.inference.look import Look
+from pomoscope.inference.look import Look, Window
 from pomoscope.inference.severity import measure
 from pomoscope.inference.verdicts import judge
 from pomoscope.media.masks import fill_rings, move_rings
@@ -20,9 +21,12 @@ from pomoscope.records import UNKNOWN, Box, Category, Finding
 class Examiner:
     """Safe to call from several threads."""
 
-    def __init__(self, card: ExaminerCard, backend: Backend, least_score: float = 0) -> None:
+    def __init__(
+        self, card: ExaminerCard, backend: Backend, least_score: float = 0, adjustment: Adjustment | None = None
+    ) -> None:
         """A box that scores below `least_score` may well be bark or a bush, and stays `unknown`."""
-        self.card, self.backend, self.least_score = card, backend, least_score
+        self.card, self.backend, self.least_score, self.adjustment = card, backend, least_score, adjustment
+        self.taught_organs = card.taught_organs
 
     def __call__(
         self, pixels: np.ndarray, found: Detections, organs: Sequence[Category]
@@ -32,6 +36,7 @@ class Examiner:
         viewing = self.card.viewing
         shrink = viewing.overlap_side / max(pixels.shape)
         taken = np.zeros((viewing.overlap_side,) * 2, bool)  # by the outlines of stronger findings
+        unboxed = self.taught_organs - {category.organ for category in organs}
         sure = found.boxes[found.scores >= self.least_score]
         for box, score, index in zip(found.boxes, found.scores.tolist(), found.categories, strict=True):
             finding = Finding(organ=organs[index].organ, disease=UNKNOWN, confidence=score, box=tuple(box.tolist()))
@@ -40,16 +45,36 @@ class Examiner:
                 if (intersections(box[None], sure)[0] > viewing.nested * smaller).any():
                     continue  # a part of a surer organ, or a group that holds one
             elif can_judge(finding.box, viewing):
-                self._describe(finding, self.look(pixels, finding.box))
+                self._describe(finding, self.look(pixels, finding.box), unless=unboxed)
             if finding.outline:
                 mask = fill_rings(move_rings(finding.outline, (shrink, shrink)), taken.shape)
                 if np.count_nonzero(mask & taken) > viewing.same_organ * np.count_nonzero(mask):
                     continue
                 taken |= mask
             findings.append((finding, score))
+        if unboxed and (whole := self._whole_picture(pixels, [finding for finding, _ in findings], unboxed)):
+            # Boxes that could not be judged are then pieces of it.
+            return [(whole, 1.0), *(pair for pair in findings if pair[0].disease != UNKNOWN)]
         return findings
 
+    def _whole_picture(self, pixels: np.ndarray, findings: list[Finding], organs: Collection[str]) -> Finding | None:
+        """The picture as a close-up of one of the `organs`, which the detector does not know."""
+        height, width = pixels.shape[:2]
+        whole = Finding(organ=None, disease=UNKNOWN, confidence=0, box=(0, 0, width, height))
+        if can_judge(whole.box, self.card.viewing) and not self.is_dominated(pixels, findings):
+            self._describe(whole, self.look(pixels, whole.box))
+        return whole if whole.organ in organs else None
+
+    def is_dominated(self, pixels: np.ndarray, findings: Sequence[Finding]) -> bool:
+        judged = np.reshape([finding.box for finding in findings if finding.disease != UNKNOWN], (-1, 4))
+        share = (self.card.taught or Taught(trained=0)).dominant_share
+        return bool(areas(judged).sum() >= share * pixels.shape[0] * pixels.shape[1])
+
     def look(self, pixels: np.ndarray, box: Box) -> Look:
+        look = self.run(*self.crop(pixels, box))
+        return self.adjustment(look) if self.adjustment else look
+
+    def crop(self, pixels: np.ndarray, box: Box) -> tuple[np.ndarray, Window]:
         """The box is stretched to a square, so the organ meant is always the one that fills the crop."""
         (height, width), margin = pixels.shape[:2], self.card.viewing.margin
         across, down = (box[2] - box[0]) * margin, (box[3] - box[1]) * margin
@@ -59,12 +84,16 @@ class Examiner:
         outside = [max(gap, 0) for gap in (-y0, y1 - height, -x0, x1 - width)]
         if any(outside):
             crop = cv2.copyMakeBorder(crop, *outside, cv2.BORDER_CONSTANT, value=(PAD, PAD, PAD))
-        outputs = self.backend(np.ascontiguousarray(resize(crop, self.card.imgsz, self.card.imgsz))[None])
-        return Look((x0, y0, x1, y1), *(output[0] for output in outputs))
+        return resize(crop, self.card.imgsz, self.card.imgsz), (x0, y0, x1, y1)
 
-    def _describe(self, finding: Finding, look: Look) -> None:
+    def run(self, crop: np.ndarray, window: Window) -> Look:
+        """The graph's own outputs, whatever was taught."""
+        return Look(window, *(output[0] for output in self.backend(np.ascontiguousarray(crop)[None])))
+
+    def _describe(self, finding: Finding, look: Look, unless: Collection[str] = ()) -> None:
+        """`unless` are the organs that this look cannot stand for."""
         card = self.card
-        if not (verdict := judge(look, card)):
+        if not (verdict := judge(look, card)) or card.categories[verdict.first].organ in unless:
             return
         category = card.categories[verdict.first]
         finding.organ, finding.category = category.organ or finding.organ, category.name
@@ -72,7 +101,8 @@ class Examiner:
         finding.doubtful = card.questions is not None and verdict.confidence < card.questions.sure
         if verdict.second is not None:
             finding.second_disease = card.categories[verdict.second].disease
-        measure(finding, look, verdict, card)
+        if category.organ not in self.taught_organs:
+            measure(finding, look, verdict, card)
 
 
 def can_judge(box: Box, viewing: Viewing) -> bool:
