@@ -109,8 +109,8 @@ def _second_confidence(card: ExaminerCard, examined: list[Examined]) -> float:
 
 
 def _with_areas(examined: list[Examined]) -> list[Examined]:
-    """The organs whose outline and lesions were both drawn."""
-    return [item for item in examined if item.label.outline and item.label.lesions]
+    """The organs whose outline and lesions were both drawn. A model's own masks would only agree with themselves."""
+    return [item for item in examined if item.label.outline and item.label.lesions and item.label.origin != "model"]
 
 
 def _areas(card: ExaminerCard, drawn: list[Examined], threshold: float) -> list[tuple[float, float]]:
