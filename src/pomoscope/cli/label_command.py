@@ -30,6 +30,10 @@ def label(
         bool, Option("--from-labels", help="Outline a dataset's own boxes with SAM 2, and run no other model.")
     ] = False,
     sam: Annotated[str | None, Option(help="Refine with this SAM 2 model: a folder or a Hugging Face name.")] = None,
+    folder_classes: Annotated[
+        bool | None,
+        Option(help="Give each photo's main organ its folder's class.", show_default="if a folder names a disease"),
+    ] = None,
     encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -50,6 +54,7 @@ def label(
                 confidence=confidence,
                 refine=refine,
                 sam=sam,
+                folder_classes=folder_classes,
                 progress=progress,
             )
     if json:
@@ -61,5 +66,7 @@ def label(
         typer.echo(f"{sum(report.labels.values()):,} label(s) in {report.photos:,} photo(s){outlined}")
         for name, count in report.labels.items():
             typer.echo(f"{count:>7,}  {name}")
+        if report.from_folders:
+            typer.echo("Each main organ has its folder's class. Where none was found, its box is the whole photo.")
         typer.echo(f"Wrote {report.out}. What a model drew needs checking before you train on it.")
     raise typer.Exit(1 if report.errors else 0)

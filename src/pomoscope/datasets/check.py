@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 
+from pomoscope.datasets.class_folders import check_boxed
 from pomoscope.datasets.copies import find_copies
 from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.faults import Place, raise_on_faults
@@ -19,7 +20,7 @@ RESPLIT = "Remove one, or split again with `pomoscope data split`"
 
 def check_dataset(path: str | Path, progress: Progress | None = None, encoding: str | None = None) -> Dataset:
     """Read a dataset that is fit to train on. Any fault raises PomoscopeError."""
-    return checked_reading(path, progress, encoding=encoding).dataset()
+    return checked_reading(path, progress, encoding=encoding, needs_boxes=False).dataset()
 
 
 def checked_reading(
@@ -27,9 +28,12 @@ def checked_reading(
     progress: Progress | None = None,
     photo_list: str | Path | None = None,
     encoding: str | None = None,
+    needs_boxes: bool = True,
 ) -> Reading:
     reading = inspect_dataset(path, photo_list=photo_list, encoding=encoding)
     raise_on_faults(path, reading.faults)  # before the slow part
+    if needs_boxes:
+        check_boxed(reading.dataset())
     check_photos(reading, progress)
     raise_on_faults(path, reading.faults)
     if reading.faults:
@@ -59,7 +63,17 @@ def check_photos(reading: Reading, progress: Progress | None = None) -> None:
         cause = f"this {sample.split} photo shares the group {sample.group} with {other.name} in {other.split}"
         reading.report("group_across_splits", Place(sample.path), cause, RESPLIT)
     _check_splits(reading, samples)
-    _check_turned(reading, [s for index, s in enumerate(samples) if s.labels and index not in likeness.errors])
+    if reading.format == "folders":
+        _check_classes(reading, samples, likeness.copies.firsts())
+    else:
+        _check_turned(reading, [s for index, s in enumerate(samples) if s.labels and index not in likeness.errors])
+
+
+def _check_classes(reading: Reading, samples: Sequence[Sample], originals: Sequence[int]) -> None:
+    for sample, first in zip(samples, originals, strict=True):
+        if sample.labels[0].category != samples[first].labels[0].category:
+            cause = f"this photo is a copy of {samples[first].name}, which has another class"
+            reading.report("two_classes", Place(sample.path), cause, "Keep one of the two")
 
 
 def _check_turned(reading: Reading, samples: Sequence[Sample]) -> None:

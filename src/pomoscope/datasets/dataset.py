@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pomoscope.records import Box, Category, Rings, Scale, Unit
 
-Format = Literal["yolo", "voc", "coco"]
+Format = Literal["yolo", "voc", "coco", "folders"]
 Split = Literal["train", "val", "test"]
 # A person drew the box, corrected a model's finding or confirmed it; or nobody has checked the model's.
 Origin = Literal["drawn", "corrected", "confirmed", "model"]
@@ -53,6 +53,7 @@ class Dataset(Struct, kw_only=True):
     samples: list[Sample]
     unit: Unit = "organ"
     scale: Scale | None = None  # when the categories carry visual grades
+    photo_labels: bool = False  # from class folders: a photo's one label covers it all, and means its main organ
 
     def split(self, name: Split) -> list[Sample]:
         return [sample for sample in self.samples if sample.split == name]

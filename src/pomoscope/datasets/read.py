@@ -1,7 +1,8 @@
-"""Reading a dataset in any of the three formats. Nothing is ever written into it."""
+"""Reading a dataset in any format. Nothing is ever written into it."""
 
 from pathlib import Path
 
+from pomoscope.datasets.class_folders import has_class_folders, read_class_folders
 from pomoscope.datasets.coco import is_coco, read_coco
 from pomoscope.datasets.dataset import Dataset, Format
 from pomoscope.datasets.description import DESCRIPTION_FILE, Description, read_description
@@ -19,18 +20,23 @@ YAML = (".yaml", ".yml")
 
 
 def read_dataset(path: str | Path, *, encoding: str | None = None) -> Dataset:
-    """Read a YOLO, Pascal VOC or COCO dataset from its folder, YAML or JSON. Any fault raises PomoscopeError."""
+    """Read class folders, or a YOLO, Pascal VOC or COCO dataset (its folder, YAML or JSON). A fault raises."""
     reading = inspect_dataset(path, encoding=encoding)
     raise_on_faults(path, reading.faults)
     return reading.dataset()
 
 
 def inspect_dataset(
-    path: str | Path, *, labels_only: bool = False, photo_list: str | Path | None = None, encoding: str | None = None
+    path: str | Path,
+    *,
+    labels_only: bool = False,
+    photo_list: str | Path | None = None,
+    encoding: str | None = None,
+    one_class: bool = False,
 ) -> Reading:
     """Read as much as can be read, and keep every fault. A folder's own photos.csv is the default `photo_list`.
 
-    `encoding` is that of the photo list.
+    `encoding` is that of the photo list. With `one_class`, a folder of bare photos is the class that it is named after.
     """
     path = absolute(path)
     if not path.exists():
@@ -40,7 +46,7 @@ def inspect_dataset(
         reading = Reading(Folder(root), Description(), labels_only)
         read_coco(reading, [path], splits_from_names=False)
     elif path.is_dir() or path.suffix.lower() in YAML:
-        reading = _read_folder(path, labels_only)
+        reading = _read_folder(path, labels_only, one_class)
         if not photo_list and (reading.folder.root / PHOTO_LIST).is_file():
             photo_list = reading.folder.root / PHOTO_LIST
     else:
@@ -52,18 +58,21 @@ def inspect_dataset(
     return reading
 
 
-def _read_folder(path: Path, labels_only: bool) -> Reading:
+def _read_folder(path: Path, labels_only: bool, one_class: bool) -> Reading:
     folder = Folder(path if path.is_dir() else path.parent)
     description_file = _find_description(path) if path.is_dir() else path
     description = read_description(description_file) if description_file else Description()
     reading = Reading(folder, description, labels_only)
     format = description.format or ("yolo" if description.train or description.val or description.test else None)
     coco_files = [file for file in folder.ending(".json") if is_coco(file)] if format in (None, "coco") else []
-    reading.format = format = format or _format_of(folder, bool(coco_files))
+    reading.format = format = format or _format_of(folder, bool(coco_files), one_class)
     if format == "coco":
         read_coco(reading, coco_files, splits_from_names=True)
     else:
-        (read_voc if format == "voc" else read_yolo)(reading)
+        if format == "folders":
+            read_class_folders(reading, one_class)
+        else:
+            (read_voc if format == "voc" else read_yolo)(reading)
         read_details(reading)
     return reading
 
@@ -78,7 +87,7 @@ def _find_description(folder: Path) -> Path | None:
     return files[0] if files else None
 
 
-def _format_of(folder: Folder, has_coco: bool) -> Format:
+def _format_of(folder: Folder, has_coco: bool, one_class: bool) -> Format:
     stems = folder.photos_by_stem
     texts = [path for path in folder.ending(".txt") if not NOT_LABELS.fullmatch(path.stem.lower())]
     present: dict[Format, bool] = {
@@ -87,10 +96,12 @@ def _format_of(folder: Folder, has_coco: bool) -> Format:
         "yolo": any(path.stem.casefold() in stems for path in texts),
     }
     formats = [format for format, found in present.items() if found]
+    if not formats and ((one_class and folder.photos) or has_class_folders(folder)):
+        return "folders"
     if not formats:
         raise PomoscopeError(
             f"{folder.root}: no photos with YOLO, Pascal VOC or COCO labels. Give the folder that holds both the "
-            "photos and the labels, or make labels with `pomoscope data label`."
+            "photos and the labels, sort the photos into a folder for each class, or use `pomoscope data label`."
         )
     if len(formats) > 1:
         raise PomoscopeError(

@@ -168,7 +168,8 @@ class Reading:
                     "`scale` does not list. Give a `scale` with all the grades in order."
                 )
         samples = list(self.samples.values())
-        return Dataset(root=self.folder.root, categories=categories, samples=samples, unit=self.unit, scale=scale)
+        dataset = Dataset(root=self.folder.root, categories=categories, samples=samples, unit=self.unit, scale=scale)
+        return msgspec.structs.replace(dataset, photo_labels=self.format == "folders")
 
 
 def box_distance(a: Label, b: Label) -> float:

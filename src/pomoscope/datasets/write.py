@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from pomoscope.datasets.class_folders import check_boxed, in_class_folder
 from pomoscope.datasets.coco import write_coco
 from pomoscope.datasets.dataset import Dataset, Format, Sample
 from pomoscope.datasets.description import write_description
@@ -28,17 +29,22 @@ LAYOUT_FOLDERS = {*KIND_FOLDERS, "default", "/"}
 def write_dataset(dataset: Dataset, out: str | Path, format: Format) -> Path:
     """Write into a new or empty folder, which appears whole or not at all. `read_dataset` takes the path returned."""
     out = absolute(out)
-    if format not in WRITERS:
+    if format not in (*WRITERS, "folders"):
         raise PomoscopeError(f"{format}: no such dataset format. Choose from {', '.join(WRITERS)}.")
+    if format != "folders":
+        check_boxed(dataset)
+    elif not dataset.photo_labels:
+        raise PomoscopeError("Class folders cannot hold boxes, which would be lost. Choose yolo, voc or coco.")
     check_empty(out)
     scratch = out.with_name(f".partial-{uuid.uuid4().hex[:8]}")
     scratch.mkdir(parents=True)
     try:
-        placed = replace(dataset, samples=_renamed(dataset.samples, format))
+        placed = replace(dataset, samples=_renamed(dataset, format))
         for sample in placed.samples:
             (scratch / sample.name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(sample.path, scratch / sample.name)
-        write_description(scratch, placed, {"format": format, **WRITERS[format](placed, scratch)})
+        keys = WRITERS[format](placed, scratch) if format in WRITERS else {}
+        write_description(scratch, placed, {"format": format, **keys})
         if format != "coco":
             write_details(placed, scratch)
         if out.exists():
@@ -54,11 +60,11 @@ def check_empty(out: Path) -> None:
         raise PomoscopeError(f"{out}: already holds files, which will not be overwritten. Choose a new folder.")
 
 
-def _renamed(samples: list[Sample], format: Format) -> list[Sample]:
+def _renamed(dataset: Dataset, format: Format) -> list[Sample]:
     """Each photo under its path in the new layout. Stems stay distinct, since a label file takes its photo's stem."""
     taken: set[str] = set()
     renamed = []
-    for sample in samples:
+    for sample in dataset.samples:
         name = PurePosixPath(sample.name.replace("\\", "/").replace(":", "_"))
         parts = [part.lstrip(". ") for part in name.parent.parts]
         folders = [part for part in parts if part.lower() not in LAYOUT_FOLDERS and not named_split(part)]
@@ -69,5 +75,6 @@ def _renamed(samples: list[Sample], format: Format) -> list[Sample]:
             stem = f"{first}-{count}"
         taken.add(stem.casefold())
         folder = "JPEGImages" if format == "voc" else f"images/{sample.split or 'default'}"
-        renamed.append(replace(sample, name=f"{folder}/{stem}{sample.path.suffix or name.suffix}"))
+        place = in_class_folder(dataset, sample, stem) if format == "folders" else f"{folder}/{stem}"
+        renamed.append(replace(sample, name=f"{place}{sample.path.suffix or name.suffix}"))
     return renamed

@@ -123,8 +123,6 @@ def summarise(trial: Trial, subject: Subject, notes: list[str]) -> Evaluation:
 
     if partial := sum(not sample.complete for sample in samples):
         notes = [*notes, f"{partial} photos are only partly labelled: boxes there that touch no label are ignored."]
-    if len(set(groups)) < 10:
-        notes = [*notes, f"With only {len(set(groups))} group(s), intervals are absent or too narrow to trust."]
     return Evaluation(
         subject=subject,
         photos=len(samples),
@@ -144,8 +142,13 @@ def summarise(trial: Trial, subject: Subject, notes: list[str]) -> Evaluation:
         area_pairs=[(o.true_area, o.said_area) for o in found if o.true_area is not None and o.said_area is not None],
         confusion=matrix,
         worst=mistakes[:WORST],
-        notes=notes,
+        notes=[*notes, *few_groups(groups)],
     )
+
+
+def few_groups(groups: Sequence[Hashable]) -> list[str]:
+    count = len(set(groups))
+    return [f"With only {count} group(s), intervals are absent or too narrow to trust."] if count < 10 else []
 
 
 def _occurring(scores: dict[str, Scores]) -> dict[str, Scores]:

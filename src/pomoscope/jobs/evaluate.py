@@ -6,7 +6,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from pomoscope.datasets.dataset import Dataset
+from pomoscope.card import Card
+from pomoscope.datasets.class_folders import check_boxed
+from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.faults import raise_on_faults
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import inspect_dataset
@@ -16,10 +18,12 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.average_precision import DEFAULT_CONFIDENCE, best_confidence
 from pomoscope.evaluation.classes import align
 from pomoscope.evaluation.intervals import RESAMPLES
+from pomoscope.evaluation.photo_level import PhotoEvaluation, name_photos, summarise_photos
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
 from pomoscope.records import HEALTHY, Progress
 from pomoscope.report import REPORT_FILE
+from pomoscope.results.sources import fingerprint_of
 from pomoscope.storage.files import write_json
 
 EVALUATION_FILE = "evaluation.json"
@@ -42,10 +46,11 @@ def evaluate(
     encoding: str | None = None,
     resamples: int = RESAMPLES,
     progress: Progress | None = None,
-) -> Evaluation:
+) -> Evaluation | PhotoEvaluation:
     """Score the test split, or every photo of a dataset without splits. With `out`, write the report there too.
 
     `predictions` is a COCO results file. `confidence` replaces the threshold that the model ships with.
+    Class folders are scored by photo, and give a `PhotoEvaluation`.
     """
     if (model is None) == (predictions is None):
         raise PomoscopeError("Give either --model or --predictions.")
@@ -69,12 +74,13 @@ def evaluate(
         names_grades = any(category.grade not in (None, HEALTHY) for category in analyser.card.categories)
         trial.scale = data.scale if data.scale and names_grades else analyser.scale
         notes += alignment.notes
-        if analyser.examiner:
+        notes += _seen_before(analyser.card, samples)
+        if analyser.examiner and not data.photo_labels:
             notes.append(
                 "The threshold applies to the detector's score. Average precision, the curves and predictions.json "
                 "rank each box by that score times the examiner's confidence."
             )
-        if analyser.card.unit != data.unit:
+        if analyser.card.unit != data.unit and not data.photo_labels:
             notes.append(
                 f"The model boxes each {analyser.card.unit}, but the dataset says that it boxes each {data.unit}."
             )
@@ -82,6 +88,7 @@ def evaluate(
         source = "shipped with the model" if confidence is None else source
         confidence = analyser.confidence
     elif predictions is not None:
+        check_boxed(data)
         path = Path(predictions)
         confidence, source = _from_file(trial, path, reading, data, confidence)
         name, checksum = path.name, hashlib.sha256(path.read_bytes()).hexdigest()
@@ -99,6 +106,10 @@ def evaluate(
     if out is not None:
         check_outside(out, dataset)
         _check_out(Path(out), subject)
+    if data.photo_labels:
+        labelled = {sample.name: trial.categories[sample.labels[0].category].name for sample in trial.samples}
+        names = name_photos(analyser, samples, alignment, progress)
+        return _saved(summarise_photos(labelled, names, groups, subject, notes), out)
     if model is not None:
         trial.predictions = predict(analyser, samples, alignment, progress)
     evaluation = summarise(trial, subject, notes)
@@ -112,6 +123,22 @@ def evaluate(
             write_predictions(out / PREDICTIONS_FILE, reading, samples, trial.predictions, trial.categories)
         write_evaluation(out, evaluation, trial, run)
     return evaluation
+
+
+def _saved(evaluation: PhotoEvaluation, out: str | Path | None) -> PhotoEvaluation:
+    if out is not None:
+        from pomoscope.report.photo_evaluation import write_photo_evaluation
+
+        evaluation.report = str(Path(out, REPORT_FILE))
+        write_json(Path(out, EVALUATION_FILE), evaluation)
+        write_photo_evaluation(Path(out), evaluation)
+    return evaluation
+
+
+def _seen_before(card: Card, samples: list[Sample]) -> list[str]:
+    taught = set(card.taught_on)
+    count = sum(fingerprint_of(sample.path) in taught for sample in samples) if taught else 0
+    return [f"{count:,} of these photos taught the model, so it does too well here. Score others."] if count else []
 
 
 def _from_file(

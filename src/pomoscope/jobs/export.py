@@ -1,6 +1,5 @@
 """`export`: a model folder that `detect` accepts, from a run, a model or an Ultralytics checkpoint."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -8,8 +7,9 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.card import Card, DetectorCard, find_model, graph_path, read_card, weights_path, write_card
+from pomoscope.card import Card, DetectorCard, copy_stage, find_model, read_card, weights_path, write_card
 from pomoscope.datasets.categories import describe_all
+from pomoscope.datasets.class_folders import check_boxed
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import read_dataset
@@ -18,7 +18,6 @@ from pomoscope.datasets.write import check_empty
 from pomoscope.errors import PomoscopeError, needs_extra
 from pomoscope.inference.analyser import Analyser
 from pomoscope.records import Progress
-from pomoscope.storage.files import replacing
 from pomoscope.training.drift import Drift, measure
 
 MAX_IMGSZ = 4096
@@ -69,10 +68,7 @@ def export(
 
 def _copy_stages(card: Card, source: Path, target: Path) -> None:
     for stage in card.stages:
-        for path in (graph_path, weights_path):
-            if path(source, stage).exists():  # a model runs without its weights
-                with replacing(path(target, stage)) as scratch:
-                    shutil.copyfile(path(source, stage), scratch)
+        copy_stage(stage, source, target)
 
 
 def _check_imgsz(imgsz: int) -> None:
@@ -128,6 +124,7 @@ def _from_model(folder: Path, staging: Path, imgsz: int | None) -> Card:
 def _calibration_data(dataset: str | Path, out: Path, encoding: str | None) -> Dataset:
     check_outside(out, dataset)
     data = read_dataset(Path(dataset), encoding=encoding)
+    check_boxed(data)
     if not any(sample.split for sample in data.samples):
         data = split_dataset(data, shares=(50, 50, 0))
     checked = sum(bool(sample.labels) for sample in data.split("val"))

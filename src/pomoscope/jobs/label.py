@@ -12,18 +12,20 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pomoscope.card import DEFAULT_MODEL
-from pomoscope.datasets.dataset import Dataset, Format, Sample
+from pomoscope.datasets.class_folders import check_boxed, names_diseases
+from pomoscope.datasets.dataset import Dataset, Format, Sample, Split
 from pomoscope.datasets.description import write_description
-from pomoscope.datasets.folder import check_outside
-from pomoscope.datasets.read import read_dataset
+from pomoscope.datasets.folder import Folder, absolute, check_outside
+from pomoscope.datasets.read import inspect_dataset, read_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
 from pomoscope.labelling.drafts import draft_label, expose_lesions
+from pomoscope.labelling.main_boxes import check_boxes_organs, main_label
 from pomoscope.media.photos import read_photo
 from pomoscope.pipeline.photos import analyse_photo, in_order
-from pomoscope.records import Progress
+from pomoscope.records import Category, Progress
 from pomoscope.results.sources import find_inputs
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class LabelReport(Struct, kw_only=True):
     labels: dict[str, int]  # by class
     outlined: int | None  # by SAM 2; None when it was not asked
     errors: list[str]  # one for each file that could not be read
+    from_folders: bool = False  # each photo's main organ has the class of its folder
 
 
 def label_photos(
@@ -49,17 +52,22 @@ def label_photos(
     confidence: float | None = None,
     refine: bool = False,
     sam: str | None = None,
+    folder_classes: bool | None = None,
     progress: Progress | None = None,
 ) -> LabelReport:
     """Copy a folder's photos into a new dataset, labelled with the model's findings.
 
     With `refine`, SAM 2 outlines each finding and tightens its box; `sam` names another SAM 2 model and implies it.
+    With `folder_classes`, a photo's main organ takes the class of its folder; by default, if a folder names a disease.
     """
     _check(photos, out)
+    classes = _folder_classes(Path(photos), folder_classes)
     inputs = find_inputs([Path(photos)], Path(out))
     analyser = Analyser(model, confidence=confidence, streams=usable_cores())
     outliner = _open_outliner(sam) if refine or sam else None
     card = analyser.card
+    if classes:
+        check_boxes_organs(card)
     dataset = Dataset(root=Path(photos), categories=list(card.categories), samples=[], unit=card.unit, scale=card.scale)
     errors = [
         f"{item.name}: a video cannot be labelled. Save its frames as photos." for item in inputs if item.is_video
@@ -77,14 +85,19 @@ def label_photos(
             if photo is None:
                 errors.append(str(result.error))
             else:
-                labels = [draft_label(finding, dataset.categories) for finding in result.findings]
                 path = _editable(Path(item.file), Path(scratch, f"{done}.jpg"))
-                sample = Sample(path=path, name=item.name, width=photo.width, height=photo.height, labels=labels)
+                sample = Sample(path=path, name=item.name, width=photo.width, height=photo.height, labels=[])
+                findings = result.findings
+                if listed := classes.get(absolute(item.file)):
+                    sample.split, said = listed
+                    label, main = main_label(said, sample, analyser.with_box_scores(photo), dataset.categories)
+                    sample.labels, findings = [label], [finding for finding in findings if finding != main]
+                sample.labels += [draft_label(finding, dataset.categories) for finding in findings]
                 dataset.samples.append(sample)
                 if outliner:
                     from pomoscope.labelling.refining import refine_sample
 
-                    outlined += refine_sample(sample, labels, outliner, tighten=True)
+                    outlined += refine_sample(sample, sample.labels, outliner, tighten=True)
             if progress:
                 progress(done, len(inputs))
         if not dataset.samples:
@@ -92,7 +105,12 @@ def label_photos(
         counts = _counts(dataset)
         written = _write_draft(dataset, out, format)
     return LabelReport(
-        out=written, photos=len(dataset.samples), labels=counts, outlined=outlined if outliner else None, errors=errors
+        out=written,
+        photos=len(dataset.samples),
+        labels=counts,
+        outlined=outlined if outliner else None,
+        errors=errors,
+        from_folders=bool(classes),
     )
 
 
@@ -108,6 +126,7 @@ def outline_dataset(
     """Copy a dataset, giving each box that has no outline one by SAM 2. Its boxes and classes stay as they are."""
     _check(dataset, out)
     data = read_dataset(dataset, encoding=encoding)
+    check_boxed(data)
     outliner = _open_outliner(sam)
     from pomoscope.labelling.refining import refine_sample
 
@@ -122,6 +141,19 @@ def outline_dataset(
             progress(done, len(data.samples))
     written = write_dataset(data, out, format)
     return LabelReport(out=written, photos=len(data.samples), labels=_counts(data), outlined=outlined, errors=errors)
+
+
+def _folder_classes(photos: Path, wanted: bool | None) -> dict[Path, tuple[Split | None, Category]]:
+    """Each photo's split and class. A photo that cannot be read is reported later."""
+    if wanted is False or not (wanted or (photos.is_dir() and names_diseases(Folder(photos)))):
+        return {}
+    reading = inspect_dataset(photos, one_class=True)
+    if reading.format != "folders":
+        return {}
+    if faults := [fault for fault in reading.faults if fault.kind != "unreadable"]:
+        raise PomoscopeError(f"{faults[0]} Or give --no-folder-classes, to pay no heed to the folders' names.")
+    data = reading.dataset()
+    return {sample.path: (sample.split, data.categories[sample.labels[0].category]) for sample in data.samples}
 
 
 def _write_draft(dataset: Dataset, out: str | Path, format: Format) -> Path:

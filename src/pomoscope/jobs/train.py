@@ -9,10 +9,22 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from pomoscope.card import CARD_FILE, Card, Stage, find_model, graph_path, read_card, weights_path, write_card
+from pomoscope.card import (
+    CARD_FILE,
+    DEFAULT_MODEL,
+    Card,
+    Stage,
+    find_model,
+    graph_path,
+    read_card,
+    weights_path,
+    write_card,
+)
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.folder import check_outside
 from pomoscope.errors import PomoscopeError, needs_extra
+from pomoscope.inference.analyser import Analyser
+from pomoscope.labelling.main_boxes import with_main_boxes
 from pomoscope.offline import silence_libraries
 from pomoscope.storage.disk import owning, remove_partial_files
 from pomoscope.training.plan import Plan, StagePlan, Start, claim_folder, dataset_checksum
@@ -89,6 +101,8 @@ def train(
 
     hardware = Hardware(accelerator, devices, nodes)
     data = _trainable(dataset, out, encoding)
+    if data.photo_labels:
+        data = with_main_boxes(data, Analyser(folder or DEFAULT_MODEL))
     plan = Plan(
         dataset_checksum=dataset_checksum(data),
         two_stage="examiner" in stages or bool(base and base.examiner),

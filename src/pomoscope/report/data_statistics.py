@@ -32,7 +32,7 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
     ]
     write_csv(out / "classes.csv", header, rows)
     figures = Plots(out)
-    if counts.labels:
+    if counts.labels and not dataset.photo_labels:
         _draw(figures, dataset, counts)
     path = out / REPORT_FILE
     write_html(

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -8,13 +8,16 @@ from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.cli.score_tables import print_table
 
+if TYPE_CHECKING:
+    from pomoscope.evaluation.photo_level import PhotoEvaluation
+
 
 def register(app: typer.Typer) -> None:
     app.command()(evaluate)
 
 
 def evaluate(
-    dataset: Annotated[Path, Argument(help="A YOLO, Pascal VOC or COCO dataset: its folder, YAML or JSON.")],
+    dataset: Annotated[Path, Argument(help="Class folders, or a YOLO, Pascal VOC or COCO dataset.")],
     model: Annotated[str | None, Option(help="A bundled model's name, a model folder or a training run.")] = None,
     predictions: Annotated[Path | None, Option(help="A COCO results file, instead of a model.")] = None,
     split: Annotated[
@@ -28,6 +31,7 @@ def evaluate(
     json: JsonOption = False,
 ) -> None:
     """Score a model or its predictions: COCO mAP, precision, recall, grades and areas, with intervals."""
+    from pomoscope.evaluation.photo_level import PhotoEvaluation
     from pomoscope.jobs import evaluate as job
 
     with progress_bar("Evaluating") as progress:
@@ -45,6 +49,8 @@ def evaluate(
         )
     if json:
         return print_json(result)
+    if isinstance(result, PhotoEvaluation):
+        return _show_photos(result)
     subject, overall = result.subject, result.overall
     rows = [
         [
@@ -79,3 +85,18 @@ def evaluate(
         f"Wrote {result.report}" if result.report else "Add --out DIR for the report and figures.",
     ]
     return typer.echo("\n".join(lines))
+
+
+def _show_photos(result: "PhotoEvaluation") -> None:
+    rows = [
+        [name, own.photos, f"{own.recall:.3f}", f"{own.precision:.3f}", next((n for n in own.said if n != name), "–")]
+        for name, own in result.by_class.items()
+    ]
+    print_table(["class", "photos", "recall", "precision", "most mistaken for"], rows)
+    lines = [
+        f"\n{result.subject.model} on {result.photos:,} photos ({result.subject.split}) in {result.groups:,} groups:",
+        f"accuracy {result.accuracy:.3f}, mean recall {result.mean_recall:.3f}, by each photo's main organ",
+        *result.notes,
+        f"Wrote {result.report}" if result.report else "Add --out DIR for the report.",
+    ]
+    typer.echo("\n".join(lines))
