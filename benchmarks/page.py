@@ -14,14 +14,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import msgspec
 import psutil
 from PIL import Image
 
 from pomoscope.card import DEFAULT_MODEL
+from pomoscope.jobs.detect import detect
 from pomoscope.rendering.scenes import render_scene
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_lines
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.page import analysed, serving
+from support.page import analysed, connect, serving
 
 Step = tuple[str, int, Callable[[int], object]]  # its name, how often to do it, and doing it for the nth time
 
@@ -56,9 +60,37 @@ def steps(client: httpx.Client, count: int) -> Iterator[Step]:
     yield "20 clients at once, a 12 MP photo each", 1, crowd
 
 
+def large_folder(folder: Path, model: str, count: int) -> Path:
+    """One real result, with its masks, under `count` names."""
+    (photo := folder / "0.jpg").write_bytes(jpeg((1024, 768)))
+    out = detect(photo, model=model, out=folder / "results").out
+    (result,) = read_lines(out)
+    with ResultFolder(out).results.open("ab") as lines:
+        for n in range(1, count):
+            copy = msgspec.structs.replace(result, source=f"tree-{n % 200}/{n}.jpg", fingerprint=str(n))
+            lines.write(msgspec.json.encode(copy) + b"\n")
+    return out
+
+
+def opening(model: str, count: int = 10_000) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        results = large_folder(Path(name), model, count)
+        with serving(Path(name) / "work", "--model", model) as server, connect(server) as client:
+            process = psutil.Process(server.pid)
+            client.post("/api/analyse", content=jpeg((1024, 768)))  # so that loading the model is over
+            before = sum(process.cpu_times()[:2])
+            (batch,) = client.post("/api/folders", json={"path": str(results)}).json()
+            assert client.get(f"/api/batches/{batch['id']}/items").json()["matching"] == count
+            took, size = sum(process.cpu_times()[:2]) - before, ResultFolder(results).results.stat().st_size
+    print(
+        f"Opening a folder of {count:,} photos ({size / 1e6:.0f} MB of results) and its gallery: {1000 * took:.0f} ms"
+    )
+
+
 def main() -> None:
     model = sys.argv[1] if len(sys.argv) > 1 else DEFAULT_MODEL
     usual = int(sys.argv[2]) if len(sys.argv) > 2 else 100
+    opening(model)
     for count in (usual, 10 * usual):
         print(f"{count:,} photos")
         with tempfile.TemporaryDirectory() as work, serving(work, "--model", model) as server:

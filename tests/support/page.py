@@ -1,4 +1,4 @@
-"""A real `pomoscope serve`, and a real Chromium to visit it."""
+"""A real `pomoscope serve`, and real browsers to visit it."""
 
 import io
 import json
@@ -9,14 +9,19 @@ import sys
 import time
 from contextlib import contextmanager
 
+import httpx
 from PIL import Image
 
-from support.models import paint
+from support.models import GREY, paint
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync", "--no-proxy-server"]
-WIDE = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+FIREFOX = {"network.proxy.type": 0, "dom.ipc.processPrelaunch.enabled": False, "dom.ipc.keepProcessesAlive.web": 1}
+SOIL = (130, 110, 95)
+WIDE = {"viewport": {"width": 1366, "height": 650}}
+# What a phone of 390 × 844 leaves between its browser's bars.
+PHONE = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
 
 
 @contextmanager
@@ -35,23 +40,23 @@ def serving(work, *options):
                 process.kill()
 
 
-def find_chromium():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+def connect(server, **options):
+    return httpx.Client(base_url=server.url.partition("?")[0], timeout=120, trust_env=False, **options)
 
 
-@contextmanager
-def chromium(camera=None):
-    """`camera` is an MJPEG file for the fake camera to show."""
-    from playwright.sync_api import sync_playwright
+def find_browser(name):
+    return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
+
+def launch(playwright, name="chromium", camera=None):
+    """The system's own browser. `camera` is an MJPEG file for Chromium's fake camera to show."""
+    if name == "firefox":  # this channel drives a stock Firefox, through WebDriver BiDi
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=find_browser(name), firefox_user_prefs=FIREFOX
+        )
     fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
     fake += [f"--use-file-for-fake-video-capture={camera}"] if camera else []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET + fake)
-        try:
-            yield browser
-        finally:
-            browser.close()
+    return playwright.chromium.launch(executable_path=find_browser(name), args=QUIET + fake)
 
 
 def analysed(client, files, **settings):
@@ -76,5 +81,7 @@ def photo(*colours, shift=0, format="PNG"):
     """A file with up to three leaves in a row, largest first. `shift` makes it differ from others."""
     boxes = [(10 + 80 * place, 20 + shift, 80 + 80 * place, 120 - 16 * place + shift) for place in range(3)]
     content = io.BytesIO()
-    Image.fromarray(paint((256, 192), zip(boxes, colours, strict=False))).save(content, format)
+    # Without a leaf, a grey picture would not be assessed.
+    pixels = paint((256, 192), zip(boxes, colours, strict=False), GREY if colours else SOIL)
+    Image.fromarray(pixels).save(content, format)
     return content.getvalue()

@@ -125,7 +125,7 @@ def test_an_audit_corrects_the_survey(client):
     files = {f"north/tree-{n}/a.png": photo(YELLOW, shift=n) for n in range(10)}
     batch = analysed(client, files)
     asked = {"batches": [batch.split("/")[-1]]}
-    assert client.get(f"{batch}/audit").json() == {"photos": [], "confirmed": []}
+    assert client.get(f"{batch}/audit").json() == {"photos": [], "confirmed": [], "visits": []}
     drawn = client.post(f"{batch}/audit", json={"size": 6}).json()["photos"]
     missed = {"box": [100, 100, 150, 150], "organ": "leaf", "disease": "healthy"}
     correct(client, batch, lambda found: found, confirmed=False, source=drawn[0])
@@ -231,14 +231,25 @@ def test_bad_requests_name_their_fault(client):
         "not a photo": client.post("/api/analyse", content=b"text"),
         "confidence": client.post("/api/analyse?confidence=nan"),
         "unknown field `modle`": client.post("/api/batches", json={"modle": "areas"}),
-        "not as /openapi.json": client.post("/api/batches", content=b"[" * 100_000),
+        "The request cannot be read": client.post("/api/batches", content=b"[" * 100_000),
         "limit of 1 MiB": client.post("/api/batches", content=bytes(2 << 20)),
         "no such photo": client.get(f"{batch}/item?source=none.png"),
         "could not be read": correct(client, batch, list, source="cut.jpg"),
         "Choose from: light, severe": correct(client, batch, lambda f: [f[0] | {"grade": "x"}], source="south/a.png"),
     }
     for words, reply in replies.items():
-        assert 400 <= reply.status_code < 500 and words in reply.json()["detail"]
+        assert 400 <= reply.status_code < 500 and words in reply.json()["detail"] and reply.json()["code"]
+    for reply, code, field in (
+        (client.get(f"{batch}/items?diseas=rust"), "unknown_parameter", "diseas"),
+        (client.get(f"{batch}/items?limit=-1"), "invalid", "limit"),
+        (client.post("/api/batches", json={"confidence": 2}), "invalid", "confidence"),
+        (
+            client.post("/api/surveys", json={"batches": [batch.split("/")[-1]], "folders": "x"}),
+            "survey_input",
+            "folders",
+        ),
+    ):
+        assert (reply.json()["code"], reply.json()["field"]) == (code, field) and "--" not in reply.json()["detail"]
 
 
 def test_openapi_describes_every_route(client):

@@ -11,16 +11,12 @@ import httpx
 import psutil
 import pytest
 from support.models import GREEN, RED, YELLOW
-from support.page import analysed, photo, serving
+from support.page import analysed, connect, photo, serving
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.web.server import serve
 
 GRADES = {GREEN: "healthy", YELLOW: "light", RED: "severe"}
-
-
-def connect(server, **options):
-    return httpx.Client(base_url=server.url.partition("?")[0], timeout=120, trust_env=False, **options)
 
 
 def test_twenty_clients_get_their_own_answers(tmp_path, models):

@@ -4,7 +4,6 @@ from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
-from fastapi import HTTPException
 from hypothesis import given
 from hypothesis import strategies as st
 from support.models import GREEN, RED
@@ -25,7 +24,7 @@ def files(start):
     st.lists(st.sampled_from(["..", ".", "/", "\\", "C:", "nul", " ", "叶" * 70, "\0", "\ud800"]) | st.text(max_size=4))
 )
 def test_any_name_is_refused_or_stays_inside_on_every_system(parts):
-    with suppress(PomoscopeError, HTTPException):
+    with suppress(PomoscopeError):
         path = safe_name("".join(parts) + "a.jpg", {".jpg"})
         assert PureWindowsPath(path).parts == path.parts and not PureWindowsPath(path).anchor
         assert all(part[0] != "." and part[-1] not in ". " and len(part.encode()) < 255 for part in path.parts)
@@ -37,7 +36,7 @@ def test_any_name_is_refused_or_stays_inside_on_every_system(parts):
     [("北区/树 1/IMG.JPG", "北区/树 1/IMG.JPG"), ("a\\b.jpg", "a/b.jpg"), ("/a.jpg", "a.jpg"), ("NUL.jpg", "_NUL.jpg")],
 )
 def test_names_keep_their_folders(files, name, stored):
-    assert files(name).json() == {"name": stored}
+    assert files(name).json() == {"name": stored, "new": True}
 
 
 def test_a_namesake_is_numbered_and_a_repeat_is_not(files):
@@ -61,4 +60,4 @@ def test_what_is_refused_says_why_and_leaves_nothing(files, tmp_path, monkeypatc
 
 def test_a_folder_cannot_take_a_files_name(files):
     files("a.jpg")
-    assert "name of a file" in files("a.jpg/b.jpg").json()["detail"]
+    assert "name of a file" in files("a.jpg/b.jpg", b"y").json()["detail"]

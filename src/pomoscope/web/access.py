@@ -6,10 +6,13 @@ import secrets
 import socket
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pomoscope.web.refusals import Problem
 
 HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([^:\[\]]+))(?::\d{1,5})?")
 HEADERS = {
@@ -28,9 +31,13 @@ NO_TOKEN_CHINESE = "此页面需要访问令牌。请重新扫描电脑页面上
 class Access(Struct, frozen=True):
     port: int
     token: str | None = None  # set when listening beyond loopback
+    own_token: str | None = None  # then tells the computer's own user, since a tunnel makes a phone look local
 
     def url(self, host: str = "127.0.0.1") -> str:
         return f"http://{host}:{self.port}/" + (f"?token={self.token}" if self.token else "")
+
+    def own_url(self) -> str:
+        return replace(self, token=self.own_token).url()
 
     def phone_urls(self) -> list[str]:
         """One for each network that this computer is on, the likeliest to be Wi-Fi first."""
@@ -58,8 +65,16 @@ class Access(Struct, frozen=True):
             own = socket.gethostname().lower()
             return name == "localhost" or (bool(self.token) and name in (own, f"{own}.local"))
 
-    def is_token(self, offered: str | None) -> bool:
-        return secrets.compare_digest((offered or "").encode(errors="replace"), (self.token or "").encode())
+    def token_among(self, *offered: str | None) -> str | None:
+        """The stronger of the tokens that are among those offered."""
+        given = [text.encode(errors="replace") for text in offered if text]
+        tokens = filter(None, (self.own_token, self.token))
+        return next((token for token in tokens if any(secrets.compare_digest(g, token.encode()) for g in given)), None)
+
+
+def is_own_user(request: Request) -> bool:
+    """Whether the request comes from the person who started the page, and not from a phone."""
+    return request.scope["own_user"]
 
 
 class Guard:
@@ -85,19 +100,21 @@ class Guard:
         host = headers.get("host", "")
         opens_page = request.method == "GET" and request.scope["path"] == "/"
         if not access.knows_host(host):
-            return JSONResponse({"detail": "Unknown host name. Open the address that Pomoscope printed."}, 403)
+            return JSONResponse(
+                asdict(Problem("Unknown host name. Open the address that Pomoscope printed.", "host")), 403
+            )
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not opens_page
         if foreign or headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            return JSONResponse({"detail": "Requests from other sites are refused."}, 403)
-        if not access.token:
-            return None
-        if opens_page and access.is_token(request.query_params.get("token")):
+            return JSONResponse(asdict(Problem("Requests from other sites are refused.", "other_site")), 403)
+        cookie = request.cookies.get(self._cookie)
+        token = access.token_among(headers.get("authorization", "").removeprefix("Bearer "), cookie)
+        request.scope["own_user"] = not access.token or (token is not None and token == access.own_token)
+        if opens_page and access.token_among(offered := request.query_params.get("token")):
             response = RedirectResponse("/", 303)  # which takes the token out of the address bar
-            response.set_cookie(self._cookie, access.token, httponly=True, samesite="lax")
+            response.set_cookie(self._cookie, access.token_among(offered, cookie) or "", httponly=True, samesite="lax")
             return response
-        bearer = headers.get("authorization", "").removeprefix("Bearer ")
-        if access.is_token(bearer) or access.is_token(request.cookies.get(self._cookie)):
+        if token or not access.token:
             return None
         if opens_page:
             return PlainTextResponse(f"{NO_TOKEN}\n\n{NO_TOKEN_CHINESE}", 401)
-        return JSONResponse({"detail": NO_TOKEN}, 401, {"www-authenticate": "Bearer"})
+        return JSONResponse(asdict(Problem(NO_TOKEN, "no_token")), 401, {"www-authenticate": "Bearer"})

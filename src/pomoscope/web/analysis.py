@@ -10,7 +10,8 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.detect import detect
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_run
-from pomoscope.web.batch import Batch, Cover
+from pomoscope.web.batch import Batch
+from pomoscope.web.counting import count
 from pomoscope.web.gallery import Galleries
 from pomoscope.web.models import Models
 from pomoscope.web.pictures import save_stills
@@ -63,6 +64,7 @@ class Analysis:
             raise PomoscopeError(f"The model {record.model} has changed since this batch began. Use Analyse again.")
         notice = _render(batch) if record.rendered else None
         files = batch.files
+        batch.tell_results()
         with self._galleries.following(batch) as gallery:
             report = detect(
                 batch.photos,
@@ -73,13 +75,11 @@ class Analysis:
                 progress=lambda done, total: setattr(batch, "progress", (done, total)),
                 on_result=lambda result: gallery.add(result) if result.frame is None else None,
             )
-        readable = [result for result in self._galleries.of(batch).results() if result.status == "ok"]
         if not report.cancelled:
             with suppress(PomoscopeError):  # which the request for the picture will then report
-                save_stills(batch, readable)
+                save_stills(batch, self._galleries.of(batch).results())
+        count(batch, self._galleries)
         with batch.lock:
-            record.photos, record.videos, record.failed = report.photos, report.videos, report.failed
-            record.cover = Cover(readable[0].source, readable[0].frame) if readable else None
             record.finished = not report.cancelled and batch.files == files
             batch.save()
             if ended := record.finished or report.cancelled:

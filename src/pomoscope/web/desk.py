@@ -11,6 +11,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.results.folder import ResultFolder
 from pomoscope.web.analysis import Analysis
 from pomoscope.web.batch import Batch
 from pomoscope.web.gallery import Galleries
@@ -45,6 +46,15 @@ class Desk:
         """Run work that reads a whole batch, without holding up the pictures."""
         return await asyncio.wrap_future(self._exporter.submit(work))
 
+    def catch_up(self, batch: Batch) -> None:
+        """Bring the files of a batch that is being left up to date with what people changed."""
+        files = ResultFolder(batch.results)
+        try:
+            if (files.corrections.exists() or files.removed.exists()) and (batch.record.finished or not batch.in_place):
+                batch.update_outputs()
+        except (PomoscopeError, OSError) as error:
+            logging.getLogger(__name__).warning("%s", error)
+
     def close(self) -> None:
         """Stop with whole files, and with the reports in the work folder showing every correction."""
         batches = self.workspace.batches()
@@ -53,10 +63,7 @@ class Desk:
         for executor in (self.analysis, self._decoders, self._exporter):
             executor.shutdown()
         for batch in batches:
-            try:
-                batch.update_outputs()
-            except (PomoscopeError, OSError) as error:
-                logging.getLogger(__name__).warning("%s", error)
+            self.catch_up(batch)
         with suppress(OSError):
             self.workspace.close()
 

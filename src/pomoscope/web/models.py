@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from pomoscope.card import DEFAULT_MODEL, Card, bundled_names, find_model, read_card
-from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
+from pomoscope.web.refusals import RefusalError
 
 KEPT_LOADED = 3
 
@@ -32,7 +32,8 @@ class Models:
         """The name and threshold, with defaults filled in."""
         name = name or next(iter(self.cards))
         if name not in self.cards:
-            raise PomoscopeError(f"{name}: no such model on this page. Choose from: {', '.join(self.cards)}.")
+            detail = f"{name}: no such model on this page. Choose from: {', '.join(self.cards)}."
+            raise RefusalError(400, "no_model", detail, "model", name=name)
         return name, self.cards[name].detector.confidence if confidence is None else confidence
 
     def analyser(self, name: str | None, confidence: float | None = None) -> Analyser:

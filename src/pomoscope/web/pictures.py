@@ -8,8 +8,8 @@ from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
 from pomoscope.records import Result
-from pomoscope.results.originals import find_original, read_originals
-from pomoscope.results.sources import fingerprint_of
+from pomoscope.results.originals import find_original, read_originals, unchanged_original
+from pomoscope.results.sources import fingerprint_of, stamp_of
 from pomoscope.storage.files import replacing
 from pomoscope.web.batch import Batch
 
@@ -23,7 +23,7 @@ def shown(batch: Batch, result: Result, size: Size) -> bytes:
     thumbnail = _cached(batch, result, "thumbnail")
     if size == "thumbnail" and thumbnail.exists():
         return thumbnail.read_bytes()
-    path = find_original(result, batch.photos) if result.frame is None else _cached(batch, result, "still")
+    path = _original(batch, result) if result.frame is None else _cached(batch, result, "still")
     pixels = read_photo(path, LONGEST[size], name=result.source).pixels
     if size != "thumbnail":
         return to_jpeg(pixels, QUALITY)
@@ -37,8 +37,14 @@ def lacks_still(batch: Batch, result: Result) -> bool:
 def save_stills(batch: Batch, results: Iterable[Result]) -> None:
     """Keep the best frames of videos, which could otherwise be reached only by decoding all before them."""
     missing = [result for result in results if lacks_still(batch, result)]
-    for result, frame in read_originals(missing, batch.photos):
+    for result, frame in read_originals(missing, batch.originals):
         _save(_cached(batch, result, "still"), to_jpeg(frame.pixels, QUALITY))
+
+
+def _original(batch: Batch, result: Result) -> Path:
+    """The user's own file may have been replaced, and boxes must never be drawn over another photo."""
+    path = find_original(result, batch.originals)
+    return unchanged_original(result) if batch.in_place and stamp_of(path) != result.stamp else path
 
 
 def _cached(batch: Batch, result: Result, kind: str) -> Path:

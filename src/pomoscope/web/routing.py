@@ -1,26 +1,27 @@
 """Routes that take and return msgspec records, so that the API and its OpenAPI description are the stored records."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import msgspec
-from fastapi import APIRouter, Depends, HTTPException, Request
-from msgspec import Struct
+from fastapi import APIRouter, Depends, Request
+from msgspec import Meta
 from starlette.responses import Response
+
+from pomoscope.web.refusals import Problem, RefusalError
 
 MAX_JSON_BYTES = 1 << 20
 REFERENCE = "#/components/schemas/{name}"
 BINARY = {"type": "string", "format": "binary"}
 # For routes whose request is one file, sent as it is.
 FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {"schema": BINARY}}}}
+# Where msgspec says that a field is at fault.
+FIELD = re.compile(r"field `([^`]+)`|at `\$\.([^`]+)`")
 
-
-class Problem(Struct):
-    """What went wrong, and what to do about it."""
-
-    detail: str
+Text = Annotated[str, Meta(max_length=200)]
 
 
 class Router(APIRouter):
@@ -36,21 +37,41 @@ class Router(APIRouter):
         if hints["return"] not in (Response, type(None)):
             self.records[endpoint.__name__]["reply"] = hints["return"]
             endpoint = _encoding(endpoint)
+        known = set(inspect.signature(endpoint).parameters) - {"request", "desk", "batch", "body"}
+        options["dependencies"] = [
+            *(options.get("dependencies") or ()),
+            _only(known - set(re.findall(r"{(\w+)", path))),
+        ]
         options.update(response_model=None, response_class=Response)
         super().add_api_route(path, endpoint, **options)
 
 
-def json_body(kind: type) -> Any:
+def _only(known: set[str]) -> Any:
+    """A misspelt filter would otherwise give every photo, and a misspelt option its default."""
+
+    async def check(request: Request) -> None:
+        if name := next((name for name in request.query_params if name not in known), None):
+            remedy = f"Choose from: {', '.join(sorted(known))}." if known else "It takes none."
+            raise RefusalError(422, "unknown_parameter", f"{name}: not a parameter of this route. {remedy}", name)
+
+    return Depends(check)
+
+
+def json_body(kind: type, limit: int = MAX_JSON_BYTES) -> Any:
     async def decode(request: Request) -> Any:
         content = bytearray()
         async for chunk in request.stream():
             content += chunk
-            if len(content) > MAX_JSON_BYTES:
-                raise HTTPException(413, "The request is larger than the limit of 1 MiB for JSON.")
+            if len(content) > limit:
+                raise RefusalError(
+                    413, "request_too_large", f"The request is larger than the limit of {limit >> 20} MiB for JSON."
+                )
         try:
             return msgspec.json.decode(content or b"{}", type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise HTTPException(422, f"The request is not as /openapi.json describes it: {error}") from error
+            found = FIELD.search(str(error))
+            field = found and (found[1] or found[2])
+            raise RefusalError(422, "invalid", f"{field or 'The request'} cannot be read: {error}", field) from error
 
     return Depends(decode)
 

@@ -23,11 +23,13 @@ class Serving(Struct):
     phone_urls: list[str]
     token: str | None
     work: Path
+    batch_urls: list[str] = []  # of the result folders that were given
 
 
 def serve(
     work: str | Path = "pomoscope-results/page",
     *,
+    results: str | Path | Sequence[str | Path] = (),
     port: int = 8765,
     network: bool = False,
     models: Sequence[str | Path] = (),
@@ -37,10 +39,15 @@ def serve(
     """Serve the page until Ctrl-C, keeping all that it is given and makes in `work`.
 
     It listens on loopback, or with `network` on every address, for clients that have a token made for this run.
-    `models` are offered before the bundled ones. `ready` is called once requests are accepted.
+    `results` are folders that `detect` wrote, to review where they lie. `models` are offered before the bundled ones.
+    `ready` is called once requests are accepted.
     """
     with _listen(port, network) as listener, closing(Desk(Path(work), models, upload_limit_mb)) as desk:
-        access = Access(listener.getsockname()[1], secrets.token_urlsafe(16) if network else None)
+        tokens = [secrets.token_urlsafe(16) if network else None for _ in range(2)]
+        access = Access(listener.getsockname()[1], *tokens)
+        folders = [results] if isinstance(results, str | Path) else results
+        opened = [batch for folder in folders for batch in desk.workspace.open(Path(folder))]
+        urls = [f"{access.own_url()}#/batch/{batch.id}" for batch in opened]
         config = uvicorn.Config(
             create_app(desk, access),
             log_level="warning",
@@ -55,7 +62,7 @@ def serve(
         desk.warm_up()
         with suppress(KeyboardInterrupt):
             if ready:
-                ready(Serving(access.url(), access.phone_urls(), access.token, desk.workspace.folder))
+                ready(Serving(access.own_url(), access.phone_urls(), access.token, desk.workspace.folder, urls))
             uvicorn.Server(config).run([listener])
 
 

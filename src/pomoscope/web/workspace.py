@@ -1,17 +1,20 @@
-"""The work folder: all that the page is given or makes, and the only place that it serves from."""
+"""The work folder: all that the page is given or makes, and its list of the result folders that it has opened."""
 
 import logging
+import os
 import secrets
 import shutil
+import threading
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
-from fastapi import HTTPException
-
 from pomoscope.errors import PomoscopeError
+from pomoscope.results.folder import ResultFolder
+from pomoscope.results.reading import read_run
 from pomoscope.storage.disk import owning
 from pomoscope.web.batch import BATCH_FILE, Batch, BatchRecord, read_batch
+from pomoscope.web.refusals import RefusalError, no_batch, no_file
 
 
 class Workspace:
@@ -23,6 +26,7 @@ class Workspace:
         self._lock.enter_context(owning(folder, "page", "--work"))
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
+        self._adding = threading.RLock()
         self._batches: dict[str, Batch] = {}
         for path in folder.glob(f"batches/*/{BATCH_FILE}"):
             try:
@@ -41,13 +45,42 @@ class Workspace:
     def batch(self, batch_id: str) -> Batch:
         if batch := self._batches.get(batch_id):
             return batch
-        raise HTTPException(404, "There is no such batch. It may have been deleted.")
+        raise no_batch()
 
     def add(self, record: BatchRecord) -> Batch:
-        batch = Batch(self.folder / "batches" / new_id(), record)
-        batch.save()
-        self._batches[batch.id] = batch
-        return batch
+        """A new batch, or the one that has the record's key."""
+        with self._adding:
+            if known := next((each for each in self.batches() if record.key and each.record.key == record.key), None):
+                return known
+            batch = Batch(self.folder / "batches" / new_id(), record)
+            batch.save()
+            self._batches[batch.id] = batch
+            return batch
+
+    def open(self, folder: Path) -> list[Batch]:
+        """The batch of a result folder, or those of the result folders in a folder. They stay where they are."""
+        folder = folder.expanduser().resolve()
+        inner = [folder] if ResultFolder(folder).holds_results() else sorted(folder.glob("*/"))
+        if not (found := [path.resolve() for path in inner if ResultFolder(path).holds_results()]):
+            detail = f"{folder}: holds no results. Give a folder that `pomoscope detect` wrote."
+            raise RefusalError(400, "no_results", detail, "path", path=str(folder))
+        return [self._batch_at(path) for path in found]
+
+    def _batch_at(self, results: Path) -> Batch:
+        run = read_run(results)
+        record = BatchRecord(
+            name=results.name, created_at=now(), model=run.model, confidence=0, results_folder=str(results)
+        )
+        with self._adding:
+            return next((each for each in self.batches() if each.results == results), None) or self.add(record)
+
+    def without_paths(self, message: str) -> str:
+        """A message that names files as the page does."""
+        for batch in self.batches():
+            message = message.replace(str(batch.results), batch.record.name or batch.id)
+        for folder in (self.attachments, self.folder):
+            message = message.replace(f"{folder}{os.sep}", "")
+        return message
 
     def remove(self, batch: Batch) -> None:
         with batch.writing:
@@ -73,4 +106,4 @@ def file_within(folder: Path, name: str) -> Path:
                 return path
     except (OSError, ValueError):
         pass
-    raise HTTPException(404, "There is no such file.")
+    raise no_file()

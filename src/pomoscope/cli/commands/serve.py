@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from pomoscope.cli.output import JsonOption, print_json
 
@@ -19,6 +19,9 @@ def register(app: typer.Typer) -> None:
 
 
 def serve(
+    results: Annotated[
+        list[Path] | None, Argument(help="Folders that detect wrote, to review and audit where they lie.")
+    ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     network: Annotated[
         bool, Option("--network", help="Let phones on this network in, with a token that is made for this run.")
@@ -39,11 +42,21 @@ def serve(
             print_json(serving)
             return
         typer.echo(f"Pomoscope is at {serving.url}")
+        if serving.batch_urls:
+            typer.echo(f"Result folders opened: {len(serving.batch_urls)}. Corrections are saved in them.")
         for url in serving.phone_urls:
             typer.echo(f"On a phone: {url}")
         typer.echo(f"Photos and results are kept in {serving.work}. Press Ctrl-C to stop.")
         desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
         if browser and desktop and sys.stdout.isatty():
-            typer.launch(serving.url)
+            typer.launch(serving.batch_urls[0] if len(serving.batch_urls) == 1 else serving.url)
 
-    server.serve(work, port=port, network=network, models=model or (), upload_limit_mb=upload_limit_mb, ready=ready)
+    server.serve(
+        work,
+        results=results or (),
+        port=port,
+        network=network,
+        models=model or (),
+        upload_limit_mb=upload_limit_mb,
+        ready=ready,
+    )

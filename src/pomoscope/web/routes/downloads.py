@@ -14,8 +14,9 @@ from pomoscope.datasets.dataset import Format
 from pomoscope.media.folders import walk
 from pomoscope.results.corrections import read_reviewed
 from pomoscope.results.folder import ResultFolder
-from pomoscope.web.batch import Batch
+from pomoscope.web.batch import Batch, folder_name
 from pomoscope.web.desk import Desk, TheBatch, TheDesk
+from pomoscope.web.refusals import no_file
 from pomoscope.web.routing import Router, file_reply
 from pomoscope.web.workspace import file_within
 
@@ -26,10 +27,12 @@ router = Router("downloads")
 
 @router.get("/batches/{batch_id}/results/{name:path}", responses=file_reply("*/*"))
 async def download_file(desk: TheDesk, batch: TheBatch, name: str) -> Response:
-    """A file of the result folder: findings.csv, report.html, or a picture or video under pictures/."""
+    """A file of the result folder: findings.csv, photos.csv, report.html, or a picture or video under pictures/."""
     folder = batch.analysed()
     await desk.exporting(batch.update_outputs)
-    return FileResponse(file_within(folder, name))
+    if not _is_result(path := file_within(folder, name), folder):
+        raise no_file()
+    return FileResponse(path)
 
 
 @router.get("/batches/{batch_id}/results.zip", responses=file_reply("application/zip"))
@@ -52,15 +55,22 @@ async def download_dataset(desk: TheDesk, batch: TheBatch, format: Format = "yol
     def gather(scratch: Path) -> list[Path]:
         from pomoscope.jobs.corrections import export_corrections
 
-        return [export_corrections(batch.results, out=scratch / "dataset", format=format, photos=batch.photos).out]
+        return [export_corrections(batch.results, out=scratch / "dataset", format=format, photos=batch.originals).out]
 
     return await _archive(desk, batch, "dataset", gather)
+
+
+def _is_result(path: Path, folder: Path) -> bool:
+    """A folder that was opened in place may hold anything else of the user's."""
+    files = ResultFolder(folder)
+    own = (files.run, files.results, files.inputs, files.uploads, files.corrections, files.removed, files.audit)
+    return path in (*own, files.findings, files.photos, files.report) or path.is_relative_to(files.pictures)
 
 
 async def _archive(desk: Desk, batch: Batch, kind: str, gather: Callable[[Path], list[Path]]) -> Response:
     batch.analysed()
     outer = Path(tempfile.mkdtemp(dir=desk.workspace.scratch))
-    archive = outer / f"{batch.photos.name}-{kind}.zip"
+    archive = outer / f"{folder_name(batch.record.name)}-{kind}.zip"
 
     def pack() -> None:
         with (
@@ -70,7 +80,7 @@ async def _archive(desk: Desk, batch: Batch, kind: str, gather: Callable[[Path],
         ):
             for folder in gather(Path(scratch)):
                 for path in walk(folder, None):
-                    if path.resolve().is_relative_to(folder):
+                    if path.resolve().is_relative_to(folder) and (folder != batch.results or _is_result(path, folder)):
                         method = zipfile.ZIP_DEFLATED if path.suffix in COMPRESSED else zipfile.ZIP_STORED
                         zipped.write(path, path.relative_to(folder), method, 1)
 

@@ -3,47 +3,36 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import HTTPException, Request
-from msgspec import Meta, Struct
+from fastapi import Request
+from msgspec import Struct
 from starlette.responses import FileResponse, Response
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.scales import scale_names
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
-from pomoscope.web.routes.batches import Stored
-from pomoscope.web.routing import FILE_BODY, Router, file_reply, json_body
+from pomoscope.web.routes.files import Stored
+from pomoscope.web.routing import FILE_BODY, Router, Text, file_reply, json_body
+from pomoscope.web.surveying import NewSurvey, naming_fields, reading_options
 from pomoscope.web.uploads import keep, receive, safe_name
 from pomoscope.web.workspace import file_within, new_id, now
 
-ATTACHMENT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".geojson", ".json", ".yaml", ".yml")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+# The last three cannot be read, but the survey says what to export instead.
+OUTLINE_SUFFIXES = (".geojson", ".json", ".kml", ".kmz", ".shp", ".zip", ".gpkg")
+ATTACHMENT_SUFFIXES = (*TABLE_SUFFIXES, *OUTLINE_SUFFIXES, ".yaml", ".yml")
 SHOWN_FILE = "page.json"
 SHOWN_VERSION = 1
 MAX_ROWS = 500  # the files hold them all
 
-Text = Annotated[str, Meta(max_length=200)]
-
 router = Router("surveys")
 
 
-class NewSurvey(Struct, kw_only=True, forbid_unknown_fields=True):
-    """The options of `pomoscope survey`. Tables, the photo list, the blocks and a scale file name attachments."""
-
-    batches: list[str] = []
-    tables: list[str] = []
-    photo_list: str | None = None
-    blocks: str | None = None
-    scale: str | None = None
-    folders: Text | None = None
-    control: Text | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    encoding: Text | None = None
-    coordinates: bool = True
-    title: Text = "Orchard survey"
+class Retitling(Struct, forbid_unknown_fields=True):
+    title: Text
 
 
 class SurveyHeading(Struct, kw_only=True):
@@ -51,26 +40,33 @@ class SurveyHeading(Struct, kw_only=True):
     id: str
     title: str
     created_at: str
+    files: list[str]
+    has_coordinates: bool = False
+
+    def __post_init__(self) -> None:
+        # A survey with any position or outline writes a layer, and one without writes none.
+        self.has_coordinates = any(name.endswith(".geojson") for name in self.files)
 
 
 class ShownSurvey(SurveyHeading, kw_only=True):
     """`summary`, `efficacy` and `agreement` are the first rows of the CSV files of those names."""
 
-    files: list[str]
     summary: list[dict[str, Any]]
     efficacy: list[dict[str, Any]]
     agreement: list[dict[str, Any]]
     rows_left_out: int
     accounting: dict[str, int]
     notes: list[str]
+    reading: dict[str, Any] | None = None
 
 
 @router.post("/attachments", openapi_extra=FILE_BODY)
 async def add_attachment(request: Request, desk: TheDesk, name: str) -> Stored:
-    """Store a table, photo list, GeoJSON file or scale, sent as the body, for surveys to name."""
+    """Store a table, photo list, file of outlines or scale, sent as the body, for surveys to name."""
     target = desk.workspace.attachments / safe_name(name, ATTACHMENT_SUFFIXES).name
     async with receive(request, desk.workspace.scratch, desk.upload_limit) as path:
-        return Stored((await desk.exporting(lambda: keep(path, target)))[0].name)
+        kept, is_new = await desk.exporting(lambda: keep(path, target))
+        return Stored(kept.name, is_new)
 
 
 @router.get("/surveys")
@@ -89,10 +85,33 @@ async def create_survey(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewS
     return await desk.exporting(lambda: _survey(desk, body))
 
 
+@router.post("/survey-preview")
+async def preview(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewSurvey)]) -> dict[str, Any]:
+    """How a survey would read its input, or the questions that must be answered first. Nothing is kept."""
+
+    def read() -> dict[str, Any]:
+        from pomoscope.jobs.survey import preview_survey
+
+        with naming_fields():
+            return _shown_reading(desk, preview_survey(**reading_options(desk, body)))
+
+    return await desk.exporting(read)
+
+
 @router.get("/surveys/{survey_id}")
 def read_survey(desk: TheDesk, survey_id: str) -> ShownSurvey:
     """Its figures and the names of its files."""
     return _read_shown(file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}"), ShownSurvey)
+
+
+@router.patch("/surveys/{survey_id}")
+def rename_survey(desk: TheDesk, survey_id: str, body: Annotated[Retitling, json_body(Retitling)]) -> ShownSurvey:
+    """Give it another title on the page. Its report and workbook stay as they were made."""
+    path = file_within(desk.workspace.surveys, f"{survey_id}/{SHOWN_FILE}")
+    shown = _read_shown(path, ShownSurvey)
+    shown.title = body.title
+    write_json(path, shown)
+    return shown
 
 
 @router.delete("/surveys/{survey_id}", status_code=204)
@@ -113,29 +132,23 @@ def _read_shown(path: Path, kind: type[Record]) -> Record:
     return read_record(path, kind, SHOWN_VERSION, "a survey", "Make the survey again")
 
 
+def _shown_reading(desk: Desk, reading: Struct) -> dict[str, Any]:
+    shown, plain = msgspec.to_builtins(reading), desk.workspace.without_paths
+    return shown | {
+        "visits": shown["visits"][:MAX_ROWS],
+        "visits_left_out": max(0, len(shown["visits"]) - MAX_ROWS),
+        "notes": [plain(note) for note in shown["notes"]],
+        "questions": [question | {"text": plain(question["text"])} for question in shown["questions"]],
+    }
+
+
 def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
     from pomoscope.jobs.survey import survey
 
-    def attached(name: str) -> Path:
-        return file_within(desk.workspace.attachments, name)
-
-    batches = [desk.workspace.batch(batch_id) for batch_id in asked.batches]
-    if unfinished := next((batch for batch in batches if not batch.record.finished), None):
-        raise HTTPException(409, f"{unfinished.record.name or unfinished.id}: not fully analysed. Continue it first.")
     out = desk.workspace.surveys / new_id()
-    report = survey(
-        [*(batch.analysed() for batch in batches), *map(attached, asked.tables)],
-        out=out,
-        photo_list=attached(asked.photo_list) if asked.photo_list else None,
-        blocks=attached(asked.blocks) if asked.blocks else None,
-        scale=attached(asked.scale) if asked.scale and asked.scale not in scale_names() else asked.scale,
-        folders=asked.folders,
-        control=asked.control,
-        date_order=asked.date_order,
-        encoding=asked.encoding,
-        coordinates=asked.coordinates,
-        title=asked.title,
-    )
+    with naming_fields():
+        options = reading_options(desk, asked)
+        report = survey(**options, out=out, control=asked.control, coordinates=asked.coordinates, title=asked.title)
     shown = ShownSurvey(
         id=out.name,
         title=asked.title,
@@ -146,7 +159,8 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
         agreement=msgspec.to_builtins(report.agreement),
         rows_left_out=max(0, len(report.summary) - MAX_ROWS),
         accounting={str(status): count for status, count in report.accounting.items()},
-        notes=report.notes,
+        notes=[desk.workspace.without_paths(note) for note in report.notes],
+        reading=_shown_reading(desk, report.reading),
     )
     write_json(out / SHOWN_FILE, shown)
     return shown

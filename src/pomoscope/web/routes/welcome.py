@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import cv2
-from fastapi import HTTPException, Query, Request
+from fastapi import Query, Request
 from msgspec import Struct
 from starlette.responses import Response
 
@@ -11,12 +11,13 @@ from pomoscope import __version__
 from pomoscope.diseases import DISEASES, Disease
 from pomoscope.inference.scales import scale_names
 from pomoscope.media.frames import VIDEO_SUFFIXES
-from pomoscope.media.photos import MAX_BYTES, PHOTO_SUFFIXES
+from pomoscope.media.photos import MAX_BYTES, PHOTO_SUFFIXES, RAW_SUFFIXES
 from pomoscope.pipeline.photos import result_of
 from pomoscope.records import Category, Result, Unit
 from pomoscope.report.palette import LESION, disease_colour
-from pomoscope.results.sources import RAW_SUFFIXES
+from pomoscope.web.access import is_own_user
 from pomoscope.web.desk import TheDesk
+from pomoscope.web.refusals import RefusalError
 from pomoscope.web.routing import FILE_BODY, Router, file_reply
 from pomoscope.web.uploads import receive
 
@@ -46,6 +47,7 @@ class About(Struct, kw_only=True):
     suffixes: list[str]
     upload_limit_bytes: int
     phone_urls: list[str]
+    opens_folders: bool
 
 
 @router.get("/about")
@@ -65,6 +67,7 @@ def about(request: Request, desk: TheDesk) -> About:
         suffixes=sorted(MEDIA_SUFFIXES),
         upload_limit_bytes=desk.upload_limit,
         phone_urls=request.app.state.access.phone_urls(),
+        opens_folders=is_own_user(request),
     )
 
 
@@ -73,7 +76,9 @@ def phone_code(request: Request, index: Annotated[int, Query(ge=0)] = 0) -> Resp
     """A QR code of one of `phone_urls`."""
     urls = request.app.state.access.phone_urls()
     if index >= len(urls):
-        raise HTTPException(404, "There is no such address. Start the page with: pomoscope serve --network")
+        raise RefusalError(
+            404, "no_address", "There is no such address. Start the page with: pomoscope serve --network", "index"
+        )
     code = cv2.QRCodeEncoder.create().encode(urls[index]).repeat(8, 0).repeat(8, 1)
     return Response(
         cv2.imencode(".png", code)[1].tobytes(), headers={"cache-control": "no-store"}, media_type="image/png"

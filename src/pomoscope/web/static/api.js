@@ -1,4 +1,4 @@
-// Calls to the HTTP API. A refusal becomes an Error with the server's words and its status.
+// Calls to the HTTP API. A refusal becomes an Error with its status, and the server's words, code, field and values.
 
 export function url(path, query = {}) {
   const pairs = Object.entries(query).filter(([, value]) => value != null);
@@ -9,9 +9,17 @@ export const filePath = (name) => name.split("/").map(encodeURIComponent).join("
 
 export const keyOf = ({ source, frame }) => ({ source, frame });
 
-export const pictureUrl = (id, result, size) => url(`/batches/${id}/picture`, { ...keyOf(result), size });
+export const sameKey = (a, b) => a.source === b.source && (a.frame ?? null) === (b.frame ?? null);
 
-const refusal = (status, reply) => Object.assign(new Error(reply?.detail ?? `HTTP ${status}`), { status });
+export const pictureUrl = (id, result, size) => url(`${batchPath(id)}/picture`, { ...keyOf(result), size });
+
+export const refusal = (status, reply) =>
+  Object.assign(new Error(reply?.detail ?? `HTTP ${status}`), status ? reply : { code: "offline" }, { status });
+
+export const batchPath = (id) => `/batches/${encodeURIComponent(id)}`;
+
+/** Names one wish for a batch, so that the server makes one however often it is asked. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 export async function request(address, options) {
   const response = await fetch(address, options).catch(() => Promise.reject(refusal(0)));

@@ -25,11 +25,40 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** As `fill`, but the keyboard's focus returns to the control with the same `name`. */
+// A button that is replaced between press and release loses its click, so its part of the page waits.
+let pressed = null;
+const waiting = new Map();
+
+function release() {
+  pressed = null;
+  for (const [element, children] of [...waiting]) refill(element, children);
+}
+
+addEventListener("pointerdown", (event) => (pressed = event.target.closest?.("button, a")), true);
+for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(release), true);
+
+/** As `fill`, for a part that the user may be using. The focus returns to the control with the same `name`. */
 export function refill(element, ...children) {
+  if (pressed && element.contains(pressed)) return void waiting.set(element, children);
+  waiting.delete(element);
   const name = element.contains(document.activeElement) && document.activeElement.name;
   fill(element, children);
   if (name) element.querySelector(`[name="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
+}
+
+/** A handler that ignores further calls until its work is done, so that a double click does the work once. */
+export function once(work) {
+  let busy = false;
+  return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
+    if (busy || event?.detail > 1) return;
+    busy = true;
+    try {
+      await work(event);
+    } finally {
+      busy = false;
+    }
+  };
 }
 
 export const swatch = (colour) => h("i.swatch", { style: { background: colour } });

@@ -5,6 +5,7 @@ import { toast } from "./dialogs.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { explain, switchLanguage, t, text } from "./language.js";
+import { resume } from "./outbox.js";
 import { onDrop } from "./picking.js";
 import { batchView } from "./views/batch.js";
 import { cameraView } from "./views/camera.js";
@@ -12,6 +13,7 @@ import { guideView } from "./views/guide.js";
 import { homeView, startBatch } from "./views/home.js";
 import { showPhone } from "./views/phone.js";
 import { surveyView } from "./views/survey.js";
+import { showUnsent } from "./views/unsent.js";
 
 // A view takes its element, a signal that ends it, and the rest of its path. It may return `update` and `drop`.
 const VIEWS = { "": homeView, batch: batchView, camera: cameraView, survey: surveyView, diseases: guideView };
@@ -36,6 +38,7 @@ function showFrame(section) {
     h("button.plain.no-touch", { onclick: showPhone }, icon("phone"), t("phone")),
     h("button.plain", { name: "language", onclick: translate }, t("otherLanguage")),
   );
+  showUnsent();
 }
 
 async function route(afresh) {
@@ -61,3 +64,4 @@ Object.assign(about, await get("/about"));
 addEventListener("hashchange", () => route());
 onDrop(async (files) => ((await current.shown)?.drop ?? startBatch)(files));
 route();
+resume();

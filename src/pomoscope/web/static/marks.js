@@ -2,7 +2,9 @@
 
 import { about } from "./api.js";
 import { h, swatch } from "./dom.js";
-import { number, term } from "./language.js";
+import { term } from "./language.js";
+
+const [MANY, CROWD] = [12, 30];
 
 export const isDiseased = (finding) => !["healthy", "unknown"].includes(finding.disease);
 
@@ -15,10 +17,11 @@ function inkOn(colour) {
 
 export const diseasesOf = (finding) => [finding.disease, finding.second_disease].filter(Boolean).map(term).join(" + ");
 
-export const severityOf = (finding) =>
-  isDiseased(finding)
-    ? [finding.grade && term(finding.grade), finding.area_pct && `${number(finding.area_pct, 1)}%`].filter(Boolean)
-    : [];
+/** The diseases and the grade. A bare percentage could be an area or a confidence, so there is none. */
+export const verdictOf = (finding) =>
+  [diseasesOf(finding) + (finding.doubtful ? "?" : ""), isDiseased(finding) && finding.grade && term(finding.grade)]
+    .filter(Boolean)
+    .join(" · ");
 
 /** Each disease and how often it was found, the diseased first. */
 export function tags(findings) {
@@ -44,27 +47,27 @@ export const rectangle = (selector, [x0, y0, x1, y1], more) =>
 export function shapes({ width, height, findings }, selected = null, fit = "none") {
   const shape = (finding, index) =>
     h(
-      index === selected ? "g.selected" : "g",
+      `g${index === selected ? ".selected" : ""}${finding.doubtful ? ".doubtful" : ""}`,
       finding.outline && h("path.mask.outline", { d: outline(finding.outline) }),
       finding.lesions && h("path.mask.lesions", { d: outline(finding.lesions), color: about.lesion_colour }),
       rectangle("rect.box.edge", finding.box, { stroke: inkOn(colourOf(finding.disease)) }),
       rectangle("rect.box", finding.box, { stroke: colourOf(finding.disease) }),
     );
   return h(
-    "svg.shapes",
+    findings.length > CROWD ? "svg.shapes.crowd" : "svg.shapes",
     { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: fit, "aria-hidden": true },
     findings.map(shape),
   );
 }
 
-/** Names at the boxes' corners. In a crowd, only the selected one is spelled out. */
+/** Names at the boxes' corners. Among many, only the selected one is spelled out; in a crowd, it alone has a label. */
 export function labels({ width, height, findings }, selected = null) {
   return findings.map((finding, index) => {
+    if (findings.length > CROWD && index !== selected) return null;
     const [[x0, y0, x1], colour] = [finding.box, colourOf(finding.disease)];
     const side = x0 > 0.75 * width ? { right: `${100 - (100 * x1) / width}%` } : { left: `${(100 * x0) / width}%` };
     const style = { ...side, top: `${(100 * y0) / height}%`, background: colour, color: inkOn(colour) };
-    const words =
-      findings.length <= 12 || index === selected ? [diseasesOf(finding), ...severityOf(finding)].join(" · ") : "";
+    const words = findings.length <= MANY || index === selected ? verdictOf(finding) : "";
     const classes = (y0 > 0.06 * height ? ".above" : "") + (index === selected ? ".selected" : "");
     return h(`span.label.box${classes}`, { style }, h("b", index + 1), words && h("span", words));
   });

@@ -1,4 +1,4 @@
-// Files from a chooser or a drop, as {file, name}, where the name keeps its folders.
+// Files from a chooser or a drop, as {file, name, shot}. The name keeps its folders, and a shot exists nowhere else.
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -16,6 +16,7 @@ export function chooser(kind, selector, onFiles, label) {
   const onchange = () => {
     const files = [...input.files].map((file) => ({
       file,
+      shot: kind === "capture",
       name: kind === "capture" ? shotName(file.name.split(".").pop()) : file.webkitRelativePath || file.name,
     }));
     input.value = "";

@@ -1,6 +1,6 @@
 // Asking the server again and again while a view is open.
 
-/** Calls `step` now and after each `delay()` ms, and returns a function that brings the next call forward. */
+/** Calls `step` now and after each `delay()` ms. Returns a function that brings the next call forward. */
 export function poll(signal, step, delay, onError = () => {}) {
   let wake, hurried;
   (async () => {

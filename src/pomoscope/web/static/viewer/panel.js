@@ -1,54 +1,43 @@
-// Beside the picture: its findings, the selected one's symptoms, and the controls that correct it.
+// Beside the picture: the list of its findings, and the controls that correct the selected one.
 
 import { field, h, select, swatch } from "../dom.js";
-import { icon } from "../icons.js";
-import { percent, symptoms, t, term, translated } from "../language.js";
-import { colourOf, diseasesOf, isDiseased, severityOf } from "../marks.js";
+import { definition, t, term, translated } from "../language.js";
+import { colourOf, isDiseased, tags, verdictOf } from "../marks.js";
+import { background, meaning } from "./meaning.js";
+
+const SUMMED_FROM = 8;
 
 const key = (letter) => letter != null && h("kbd", String(letter).toUpperCase());
 
-export const organsOf = (run) =>
-  [...new Set(["leaf", "fruit", ...run.categories.map(({ organ }) => organ)])].filter(Boolean);
-
 /** `act(step)` gives a handler that queues the step. */
-export function panel(review, keys, act) {
-  const { result } = review.item;
-  if (result.status === "error") return h("section", h("h3", t("unreadable")), h("p", translated(result.error)));
+export function findingList(review, act) {
+  const { findings } = review;
   const row = (finding, index) =>
     h(
       "button.finding",
       { name: `finding-${index}`, "aria-pressed": index === review.selected, onclick: act(() => review.select(index)) },
       h("span.count", index + 1),
       swatch(colourOf(finding.disease)),
-      h(
-        "span.what",
-        h("b", diseasesOf(finding)),
-        h("small", [finding.organ && term(finding.organ), ...severityOf(finding)].filter(Boolean).join(" · ")),
-      ),
-      h(
-        "small",
-        { title: t("confidence") },
-        review.item.review !== "unreviewed" && finding.confidence === 1 ? icon("edit") : percent(finding.confidence),
-      ),
+      h("span.what", verdictOf(finding)),
     );
   return [
-    result.notes.map((note) => h("p.notice", translated(note))),
-    h(
-      "section",
-      h("h3", t("findings", { n: result.findings.length }), key("↑"), key("↓")),
-      result.findings.length ? h(".findings", result.findings.map(row)) : h("p.muted", t("nothingFoundHint")),
-    ),
-    review.finding && editor(review, keys, act),
+    h("h3", t("findings", { n: findings.length }), key("↑"), key("↓")),
+    findings.length >= SUMMED_FROM && h(".tags", tags(findings)),
+    h(".findings", findings.map(row)),
   ];
 }
 
-function editor(review, keys, act) {
-  const { finding, run } = review;
-  const option = (name, pressed, step, ...content) =>
-    h("button.option", { name, "aria-pressed": pressed, onclick: act(step) }, content);
-  const diseases = [...keys].map(([disease, letter]) =>
+export function panel(review, keys, act) {
+  const { finding, item, run } = review;
+  const { result } = item;
+  if (result.status === "error") return h("section", h("h3", t("unreadable")), h("p", translated(result.error)));
+  if (!finding) return h("p.muted", t(result.unassessed ? `unassessed_${result.unassessed}` : "nothingFoundHint"));
+  const option = (attributes, pressed, step, ...content) =>
+    h("button.option", { ...attributes, "aria-pressed": pressed, onclick: act(step) }, content);
+  const offered = [...keys].filter(([disease]) => review.fits(disease, finding.organ));
+  const diseases = offered.map(([disease, letter]) =>
     option(
-      `disease-${disease}`,
+      { name: `disease-${disease}` },
       disease === finding.disease,
       () => review.setDisease(disease),
       swatch(colourOf(disease)),
@@ -56,67 +45,54 @@ function editor(review, keys, act) {
       key(letter),
     ),
   );
-  const grades = run.scale?.grades.map(
-    ({ name }, index) =>
-      index > 0 &&
+  const grades = run.scale?.grades
+    .slice(1)
+    .map(({ name }, index) =>
       option(
-        `grade-${name}`,
+        { name: `grade-${name}`, title: definition(run.scale, name) },
         name === finding.grade,
-        () => review.setGrade(index),
+        () => review.setGrade(index + 1),
         h("span", term(name)),
-        index < 10 && key(index),
+        index < 9 && key(index + 1),
       ),
-  );
-  const changing = (name, read) => ({ name, onchange: (event) => act(() => review.change(read(event.target)))() });
-  const seconds = [...keys.keys()].filter((disease) => isDiseased({ disease }) && disease !== finding.disease);
-  const area = { type: "number", min: 0, max: 100, step: "any", inputmode: "decimal", value: finding.area_pct };
-  const diseased = isDiseased(finding);
+    );
   return [
-    symptoms(finding.disease) &&
-      h("p.symptoms", { style: { "border-color": colourOf(finding.disease) } }, symptoms(finding.disease)),
-    h("section", h("h3", t("disease")), h(".options", diseases)),
-    grades &&
-      finding.disease !== "unknown" &&
-      h(
-        "section",
-        h("h3", t("grade"), diseased && !finding.grade && h("em", t("ungraded"))),
-        h(".options.grades", grades),
-      ),
-    h(
-      "section.details",
-      field(
-        t("organ"),
-        select(
-          changing("organ", ({ value }) => ({ organ: value || null })),
-          [
-            ...(finding.organ ? [] : [["", "–"]]),
-            ...organsOf(run).map((organ) => [organ, term(organ), organ === finding.organ]),
-          ],
-        ),
-      ),
-      diseased &&
-        field(
-          t("secondDisease"),
-          select(
-            changing("second", ({ value }) => ({ second_disease: value || null })),
-            [
-              ["", t("none")],
-              ...seconds.map((disease) => [disease, term(disease), disease === finding.second_disease]),
-            ],
-          ),
-        ),
-      diseased &&
-        run.scale?.kind === "area" &&
-        field(
-          t("area"),
-          h("input", {
-            ...area,
-            ...changing("area", ({ value }) => ({
-              area_pct: value ? Number(value) : null,
-              grade: value ? null : finding.grade,
-            })),
-          }),
-        ),
-    ),
+    meaning(finding, run, item.review !== "unreviewed"),
+    grades && h("section.choices", h("h3", t("grade")), h(".options.grades", grades)),
+    h("section.choices", h("h3", t("disease")), h(".options", diseases)),
+    h("section.details", details(review, new Map(offered), act)),
+    background(finding),
+  ];
+}
+
+function details(review, diseases, act) {
+  const { finding, run } = review;
+  const changing = (name, step) => ({ name, onchange: ({ target: { value } }) => act(() => step(value || null))() });
+  const choice = (label, name, step, blank, values, current) =>
+    field(
+      label,
+      select(changing(name, step), [
+        ...(blank ? [["", blank]] : []),
+        ...values.map((value) => [value, term(value), value === current]),
+      ]),
+    );
+  const setting = (name) => (value) => review.change({ [name]: value });
+  const seconds = [...diseases.keys()].filter((disease) => isDiseased({ disease }) && disease !== finding.disease);
+  const grades = run.scale?.grades.slice(1).map(({ name }) => name);
+  const ownGrade = (name, disease) =>
+    choice(t("gradeOf", { disease: term(disease) }), name, setting(name), !finding[name] && "–", grades, finding[name]);
+  const area = { type: "number", min: 0, max: 100, step: "any", inputmode: "decimal", value: finding.area_pct };
+  const setArea = (value) => review.setArea(value && Number(value));
+  return [
+    choice(t("organ"), "organ", (organ) => review.setOrgan(organ), !finding.organ && "–", review.organs, finding.organ),
+    isDiseased(finding) && [
+      choice(t("secondDisease"), "second", setting("second_disease"), t("none"), seconds, finding.second_disease),
+      run.scale?.kind === "area" && field(t("area"), h("input", { ...area, ...changing("area", setArea) })),
+      grades &&
+        finding.second_disease && [
+          ownGrade("first_grade", finding.disease),
+          ownGrade("second_grade", finding.second_disease),
+        ],
+    ],
   ];
 }

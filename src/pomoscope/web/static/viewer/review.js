@@ -1,29 +1,27 @@
-// One photo under review. Steps run one after another on what the server has stored, so the page never shows an
+// Photos under review. Steps run one after another on what the server has stored, so the page never shows an
 // edit that was not saved, and quick keystrokes keep their order.
 
-import { call, get, keyOf } from "../api.js";
+import { batchPath, call, get, keyOf, sameKey } from "../api.js";
 import { toast } from "../dialogs.js";
-import { explain, t } from "../language.js";
+import { canBeOn, explain, t } from "../language.js";
 import { isDiseased } from "../marks.js";
 
-const editOf = ({ box, organ, disease, second_disease, grade, area_pct }) => ({
-  box,
-  organ,
-  disease,
-  second_disease,
-  grade,
-  area_pct,
-});
+const pick = (record, ...names) => Object.fromEntries(names.map((name) => [name, record[name]]));
+const editOf = (finding) => pick(finding, "box", "organ", "disease", "second_disease", "grade", "area_pct");
+const partsOf = (finding) => pick(finding, "first_grade", "first_area_pct", "second_grade", "second_area_pct");
 
 export class Review {
   item = null;
   selected = null;
-  history = [];
+  history = []; // of all photos since the viewer opened, so that a confirmation can be undone from the next one
   #steps = Promise.resolve();
 
   constructor(id, run, onChange) {
-    Object.assign(this, { path: `/batches/${id}/item`, run, onChange });
+    Object.assign(this, { path: `${batchPath(id)}/item`, run, onChange });
     this.modelDiseases = [...new Set(run.categories.map((category) => category.disease ?? category.name))];
+    const organs = run.categories.map(({ organ }) => organ).filter(Boolean);
+    this.organs = [...new Set(["leaf", "fruit", ...organs])];
+    this.usualOrgan = this.organs.find((organ) => organs.includes(organ)) ?? "leaf";
   }
 
   get findings() {
@@ -32,6 +30,10 @@ export class Review {
 
   get finding() {
     return this.findings[this.selected];
+  }
+
+  fits(disease, organ) {
+    return canBeOn(disease, organ) || this.run.categories.some((c) => c.disease === disease && c.organ === organ);
   }
 
   /** Run `step` after those before it. */
@@ -45,7 +47,6 @@ export class Review {
 
   async load(key) {
     this.item = await get(this.path, keyOf(key));
-    this.history = [];
     this.select(Math.max(0, this.findings.findIndex(isDiseased)));
   }
 
@@ -59,7 +60,7 @@ export class Review {
 
   async change(fields) {
     if (this.finding)
-      await this.#save(this.findings.map((each) => (each === this.finding ? { ...each, ...fields } : each)));
+      await this.#save(this.findings.map((each) => ({ ...editOf(each), ...(each === this.finding && fields) })));
   }
 
   /** A grade and area carry over from one disease to another, but not from a healthy leaf. */
@@ -67,6 +68,13 @@ export class Review {
     return this.change(
       this.finding && isDiseased(this.finding) ? { disease } : { disease, grade: null, area_pct: null },
     );
+  }
+
+  /** Damage stays damage, but loses a name that the other organ cannot have. */
+  setOrgan(organ) {
+    if (!this.finding) return;
+    const names = [this.finding.disease, this.finding.second_disease].filter((name) => name && this.fits(name, organ));
+    return this.change({ organ, disease: names[0] ?? "unidentified", second_disease: names[1] ?? null });
   }
 
   toggleSecond(disease) {
@@ -77,44 +85,74 @@ export class Review {
     const grade = this.run.scale?.grades[index]?.name;
     if (!grade || !this.finding) return;
     if (index === 0) return this.setDisease("healthy");
-    const possible = this.modelDiseases.filter((disease) => isDiseased({ disease }));
+    const possible = this.modelDiseases.filter((disease) => isDiseased({ disease }) && disease !== "unidentified");
     if (!isDiseased(this.finding) && possible.length !== 1) throw new Error(t("diseaseFirst"));
     return this.change({ disease: isDiseased(this.finding) ? this.finding.disease : possible[0], grade });
   }
 
-  async add(box) {
-    const organ = this.finding?.organ ?? this.run.categories[0].organ ?? "leaf";
-    const disease = this.run.unit === "lesion" ? (this.finding?.disease ?? this.modelDiseases[0]) : "healthy";
-    await this.#save([...this.findings, { box, organ, disease }]);
+  /** No damaged area means no disease. Without an area, the grade stays. */
+  setArea(area) {
+    if (area === 0) return this.setDisease("healthy");
+    if (area < 0 || area > 100) throw new Error(t("areaRange"));
+    return this.change(area === null ? { area_pct: null } : { area_pct: area, grade: null });
+  }
+
+  setBox(box) {
+    return this.change({ box, was: this.finding?.box });
+  }
+
+  async add(box, organ) {
+    const lesions = [this.finding?.disease, ...this.modelDiseases].filter((name) => name && this.fits(name, organ));
+    const disease = this.run.unit === "lesion" ? (lesions[0] ?? "unidentified") : "healthy";
+    await this.#save([...this.findings.map(editOf), { box, organ, disease }]);
     this.select(Infinity);
   }
 
   async remove() {
-    if (this.finding) await this.#save(this.findings.filter((each) => each !== this.finding));
+    if (this.finding) await this.#save(this.findings.filter((each) => each !== this.finding).map(editOf));
   }
 
-  confirm() {
-    return this.#save(this.findings, "confirmed");
+  /** `review` is "confirmed", "edited", or "unreviewed" for the model's own version. */
+  mark(review) {
+    return this.#save(this.findings.map(editOf), review);
   }
 
-  restore() {
-    return this.#save([], "unreviewed");
+  /** `visit(key)` shows another photo. */
+  async undo(visit) {
+    const last = this.history.at(-1);
+    if (!last) return;
+    const { result, review } = last.item;
+    if (!sameKey(result, this.item.result)) await visit(result);
+    const now = result.findings.length === this.findings.length ? this.findings : [];
+    const edits = result.findings.map((each, index) => ({ ...editOf(each), ...partsOf(each), was: now[index]?.box }));
+    await this.#store(edits, review, last.after);
+    this.history.pop();
+    // What came before on this photo now leads to the revision that undoing made.
+    const before = this.history.findLast(({ item }) => sameKey(item.result, result));
+    if (before?.after === last.item.revision) before.after = this.item.revision;
+    this.select(last.selected ?? 0);
   }
 
-  async undo() {
-    const before = this.history.at(-1);
-    if (!before) return;
-    await this.#save(before.item.result.findings, before.item.review);
-    this.history.length -= 2;
-    this.select(before.selected ?? 0);
-  }
-
-  async #save(findings, review = this.item.review === "confirmed" ? "confirmed" : "edited") {
+  async #save(edits, review = this.item.review === "confirmed" ? "confirmed" : "edited") {
     const before = { item: this.item, selected: this.selected };
-    const key = keyOf(this.item.result);
-    const body = { findings: findings.map(editOf), confirmed: review === "confirmed" };
-    this.item = await (review === "unreviewed" ? call("DELETE", this.path, key) : call("PUT", this.path, key, body));
-    this.history.push(before);
+    await this.#store(edits, review, this.item.revision);
+    this.history.push({ ...before, after: this.item.revision });
     this.select(this.selected ?? 0);
+  }
+
+  /** If someone else has saved since `revision`, nothing is stored, and their version is shown. */
+  async #store(findings, review, revision) {
+    const key = keyOf(this.item.result);
+    try {
+      this.item = await (review === "unreviewed"
+        ? call("DELETE", this.path, { ...key, revision })
+        : call("PUT", this.path, key, { findings, confirmed: review === "confirmed", revision }));
+    } catch (error) {
+      if (error.code === "stale") {
+        this.history = this.history.filter(({ item }) => !sameKey(item.result, key));
+        await this.load(key);
+      }
+      throw error;
+    }
   }
 }

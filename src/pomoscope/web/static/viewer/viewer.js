@@ -1,79 +1,93 @@
 // One photo at full size, to look at closely and to correct.
 
-import { pictureUrl } from "../api.js";
-import { fill, h, refill } from "../dom.js";
+import { batchPath, call, pictureUrl, sameKey } from "../api.js";
+import { toast } from "../dialogs.js";
+import { h, once, refill } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
 import { number, t } from "../language.js";
-import { labels, rectangle, shapes } from "../marks.js";
+import { dragged } from "./boxes.js";
+import { layers, viewerCanvas } from "./canvas.js";
 import { diseaseKeys } from "./keys.js";
-import { organsOf, panel } from "./panel.js";
+import { findingList, panel } from "./panel.js";
 import { Review } from "./review.js";
-import { zoomable } from "./zoom.js";
 
-const layers = { box: true, mask: true };
+// A photo can be confirmed once it has been on the screen for longer than a double click takes.
+const SEEN_AFTER_MS = 500;
+const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /**
- * `reel` is what to step through: {total, at(index)}, where `at` resolves to a source and frame, or to nothing past
- * the end. `hint` stands above the findings. Returns the dialog, with `settled` for when all is saved.
+ * `reel` lists the sources and frames to step through, and `hint` stands above the picture. Returns the dialog, with
+ * `settled` for when all is saved.
  */
-export function openViewer(id, run, reel, index, { hint, onShow }) {
+export function openViewer(id, run, reel, index, { hint, onShow, onChange }) {
   const review = new Review(id, run, render);
   const keys = diseaseKeys(review.modelDiseases, run.unit);
   const act = (step) => () => review.queue(step);
-  const [bar, tools, side, foot, marks] = [h("header"), h(".tools"), h(".side"), h("footer"), h(".marks")];
-  const layer = h(".layer");
-  const stage = h(".stage", layer);
-  const element = h("dialog.viewer", { tabindex: -1 }, bar, h(".canvas", stage, tools), h("aside", side, foot));
-  let [picture, drawing, rubber] = [null, false, null];
+  const [bar, list, side, foot] = [h("header"), h("nav.list"), h(".side"), h("footer")];
+  const canvas = viewerCanvas(id, review, hint, startLooking);
+  const element = h("dialog.viewer", { tabindex: -1 }, bar, canvas.element, list, h("aside", side, foot));
+  let seen = null; // the picture that the user has had time to see
 
-  const view = zoomable(stage, layer, {
-    onTap: (point) => review.queue(() => pick(point)),
-    onZoom: sharpen,
-    isDrawing: () => drawing,
-    onDraw(box, finished) {
-      rubber?.remove();
-      if (box && finished) review.queue(() => ((drawing = false), review.add(box)));
-      else if (box) marks.firstChild.append((rubber = rectangle("rect.rubber", box)));
-    },
-  });
+  const isSeen = () => seen === canvas.picture || !canvas.picture;
 
-  /** Fetch more pixels once the picture is shown larger than it is. */
-  function sharpen(shownWidth) {
-    if (!picture?.naturalWidth || picture.sharpened || shownWidth <= picture.naturalWidth) return;
-    picture.sharpened = true;
-    if (picture.naturalWidth < review.item.result.width) picture.src = pictureUrl(id, review.item.result, "zoom");
-  }
-
-  function pick([x, y]) {
-    const area = ({ box }) => (box[2] - box[0]) * (box[3] - box[1]);
-    const under = review.findings.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
-    if (under.length) review.select(review.findings.indexOf(under.sort((a, b) => area(a) - area(b))[0]));
+  function startLooking() {
+    const { picture } = canvas;
+    setTimeout(() => {
+      if (picture !== canvas.picture) return;
+      seen = picture;
+      foot.querySelector('[name="confirm"]')?.setAttribute("aria-disabled", false);
+    }, SEEN_AFTER_MS);
   }
 
   async function go(to) {
-    const key = to >= 0 && (await reel.at(to));
-    if (!key) return false;
-    await review.load(key);
-    const { result } = review.item;
-    [index, drawing] = [to, false];
-    picture =
-      result.status === "ok" ? h("img", { src: pictureUrl(id, result), alt: result.source, draggable: "false" }) : null;
-    fill(layer, picture ? [picture, marks] : h(".broken", icon("warning")));
-    view.show(result);
+    if (!reel[to]) return false;
+    await review.load(reel[to]);
+    index = to;
+    canvas.show();
     side.scrollTop = 0;
-    if (element.open) onShow(result);
-    reel.at(to + 1).then((next) => next && next.status !== "error" && (new Image().src = pictureUrl(id, next)));
+    if (element.open) onShow(review.item.result);
+    if (reel[to + 1]) new Image().src = pictureUrl(id, reel[to + 1]);
     return true;
   }
 
-  async function confirmAndGo() {
-    if (picture) await review.confirm();
-    if (!(await go(index + 1))) element.close();
+  /** Only the photo that was seen when the key or button was pressed is confirmed, whatever steps still wait. */
+  function confirming() {
+    const [picture, allowed] = [canvas.picture, isSeen()];
+    return async () => {
+      if (!allowed || picture !== canvas.picture || !element.open) return;
+      if (picture) await review.mark("confirmed");
+      if (!(await go(index + 1))) element.close();
+    };
+  }
+
+  async function removePhoto() {
+    const [path, { source }, before] = [`${batchPath(id)}/removed`, review.item.result, reel];
+    await call("PUT", path, { source });
+    reel = reel.filter((key) => key.source !== source);
+    review.history = review.history.filter(({ item }) => item.result.source !== source);
+    const first = before.findIndex((key) => key.source === source);
+
+    async function putBack() {
+      await call("DELETE", path, { source });
+      reel = before.filter((key) => key.source === source || reel.includes(key));
+      toast(t("photoPutBack"));
+      if (element.open) await review.queue(() => go(reel.findIndex((key) => key.source === source)));
+      onChange();
+    }
+
+    if (!(await go(Math.min(first, reel.length - 1)))) element.close();
+    toast(t("photoRemoved", { name: source }), h("button", { name: "undoRemoval", onclick: once(putBack) }, t("undo")));
   }
 
   function nextOrgan() {
-    const organs = organsOf(run);
-    return review.change({ organ: organs[(organs.indexOf(review.finding?.organ) + 1) % organs.length] });
+    const after = (organ) => review.organs[(review.organs.indexOf(organ) + 1) % review.organs.length];
+    return canvas.drawing ? (canvas.drawing = after(canvas.drawing)) : review.setOrgan(after(review.finding?.organ));
+  }
+
+  function nudge(grip, direction) {
+    const { result } = review.item;
+    const shift = direction.map((sign) => (sign * Math.max(result.width, result.height)) / 100);
+    return review.finding && review.setBox(dragged(review.finding.box, grip, shift, result));
   }
 
   const commands = {
@@ -81,28 +95,30 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
     ArrowRight: () => go(index + 1),
     ArrowUp: () => review.stepSelection(-1),
     ArrowDown: () => review.stepSelection(1),
-    Enter: confirmAndGo,
-    Escape: () => (drawing ? (drawing = false) : element.close()),
+    Escape: () => (canvas.drawing ? (canvas.drawing = null) : element.close()),
     Delete: () => review.remove(),
     Backspace: () => review.remove(),
-    d: () => (drawing = Boolean(picture) && !drawing),
+    d: () => (canvas.drawing = canvas.picture && !canvas.drawing ? review.usualOrgan : null),
     l: nextOrgan,
-    z: () => review.undo(),
+    z: () => review.undo((key) => go(reel.findIndex((each) => sameKey(each, key)))),
     x: () => (layers.box = !layers.box),
     k: () => (layers.mask = !layers.mask),
-    "+": () => view.zoomBy(1.6),
-    "=": () => view.zoomBy(1.6),
-    "-": () => view.zoomBy(1 / 1.6),
+    "+": () => canvas.zoomBy(1.6),
+    "=": () => canvas.zoomBy(1.6),
+    "-": () => canvas.zoomBy(1 / 1.6),
   };
+  const command = (key) => (key === "Enter" ? confirming() : commands[key]);
 
   function stepFor(event) {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const disease = [...keys].find(([, letter]) => letter === key)?.[0];
-    if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return null;
+    const control = event.ctrlKey || event.metaKey;
+    if (event.shiftKey && NUDGES[key]) return () => nudge(control ? "se" : "move", NUDGES[key]);
+    if (event.altKey || (control && key !== "z")) return null;
     if (event.repeat && ["Enter", "Delete", "Backspace"].includes(key)) return () => {};
     if (/^\d$/.test(key)) return () => review.setGrade(Number(key));
     if (disease) return () => (event.shiftKey ? review.toggleSecond(disease) : review.setDisease(disease));
-    return commands[key];
+    return command(key);
   }
 
   function onKey(event) {
@@ -111,26 +127,24 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
     if (step) (event.preventDefault(), review.queue(step));
   }
 
+  function button(selector, name, picture, key, more) {
+    const onclick = () => review.queue(command(key.length > 1 ? key : key.toLowerCase()));
+    return h(
+      selector,
+      { name, title: `${t(name)} (${key})`, onclick, ...more },
+      icon(picture),
+      h("span", t(name)),
+      h("kbd", { Delete: "Del", Enter: "↵" }[key] ?? key),
+    );
+  }
+
+  const link = (name, step) => h("button.link", { name, onclick: once(act(step)) }, t(name));
+
   function render() {
     if (!review.item) return element.close();
     const { result, review: state } = review.item;
-    const hasMasks = result.findings.some((finding) => finding.outline || finding.lesions);
-    const button = (selector, name, picture, key, more) =>
-      h(
-        selector,
-        {
-          name,
-          title: `${t(name)} (${key})`,
-          onclick: act(commands[key.length > 1 ? key : key.toLowerCase()]),
-          ...more,
-        },
-        icon(picture),
-        h("span", t(name)),
-        h("kbd", { Delete: "Del", Enter: "↵" }[key] ?? key),
-      );
     element.setAttribute("aria-label", result.source);
-    stage.className = `stage${drawing ? " drawing" : ""}${layers.box ? "" : " no-boxes"}${layers.mask ? "" : " no-masks"}`;
-    if (picture) fill(marks, shapes(result, review.selected), labels(result, review.selected));
+    canvas.render(button);
     refill(
       bar,
       iconButton(
@@ -146,37 +160,25 @@ export function openViewer(id, run, reel, index, { hint, onShow }) {
       state !== "unreviewed" &&
         h(`span.badge.${state}`, icon(state === "edited" ? "edit" : "check"), h("span", t(state))),
       iconButton("previous", t("previous"), act(commands.ArrowLeft), { disabled: index === 0 }),
-      h("span.position", `${number(index + 1)} / ${number(reel.total)}`),
-      iconButton("next", t("next"), act(commands.ArrowRight), { disabled: index + 1 >= reel.total }),
+      h("span.position", `${number(index + 1)} / ${number(reel.length)}`),
+      iconButton("next", t("next"), act(commands.ArrowRight), { disabled: index + 1 >= reel.length }),
     );
-    refill(
-      tools,
-      drawing
-        ? h("span.prompt", t("drawHint"))
-        : picture && [
-            button("button.plain", "boxes", "box", "X", { "aria-pressed": layers.box }),
-            hasMasks && button("button.plain", "masks", "mask", "K", { "aria-pressed": layers.mask }),
-            iconButton("minus", t("zoomOut"), commands["-"]),
-            iconButton("add", t("zoomIn"), commands["+"]),
-            iconButton("fit", t("zoomFit"), () => view.zoomBy(0)),
-          ],
-    );
+    refill(list, findingList(review, act));
+    list.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "center", inline: "center" });
     refill(
       side,
-      hint && h("p.notice", hint),
       panel(review, keys, act),
-      state !== "unreviewed" &&
-        h("button.link", { name: "restore", onclick: act(() => review.restore()) }, t("restore")),
+      state === "confirmed" && link("unconfirm", () => review.mark("edited")),
+      state !== "unreviewed" && link("restore", () => review.mark("unreviewed")),
+      link(result.frame == null ? "removePhoto" : "removeVideo", removePhoto),
     );
-    const [list, row] = [side.querySelector(".findings"), side.querySelector('.finding[aria-pressed="true"]')];
-    if (row) list.scrollTop = row.offsetTop - (list.clientHeight - row.clientHeight) / 2;
     refill(
       foot,
-      picture && [
-        button("button", "addMissed", "add", "D", { "aria-pressed": drawing }),
+      canvas.picture && [
+        button("button", "addMissed", "add", "D", { "aria-pressed": Boolean(canvas.drawing) }),
         button("button", "delete", "remove", "Delete", { disabled: !review.finding }),
         button("button", "undo", "undo", "Z", { disabled: !review.history.length }),
-        button("button.primary", "confirm", "check", "Enter"),
+        button("button.primary", "confirm", "check", "Enter", { "aria-disabled": !isSeen() }),
       ],
     );
     if (!element.contains(document.activeElement)) element.focus();

@@ -3,8 +3,11 @@
 const TAP_PX = 6;
 const CLOSEST = 16;
 
-/** `layer` holds the picture inside `stage`. Handlers get positions in the photo's own pixels. */
-export function zoomable(stage, layer, { onTap, onZoom, isDrawing, onDraw }) {
+/**
+ * `layer` holds the picture inside `stage`. Handlers get positions in the photo's own pixels. `dragOf(element)` may
+ * claim a drag that starts on the element, with a handler of (from, to, finished); `from` is null if it came to nothing.
+ */
+export function zoomable(stage, layer, { onTap, onZoom, dragOf }) {
   const pointers = new Map();
   let [width, height, zoom, left, top] = [1, 1, 1, 0, 0];
   let press = null;
@@ -33,24 +36,19 @@ export function zoomable(stage, layer, { onTap, onZoom, isDrawing, onDraw }) {
 
   const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
-  function boxTo(point) {
-    const [[x0, y0], [x1, y1]] = [inPhoto(press.start), inPhoto(point)];
-    return [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
-  }
-
   stage.onpointerdown = (event) => {
     if (event.button) return;
     stage.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, pointOf(event));
-    if (press?.drawing) onDraw(null);
-    press = pointers.size === 1 ? { start: pointOf(event), drawing: isDrawing() } : null;
+    press?.drag?.(null, null, true);
+    press = pointers.size === 1 ? { start: pointOf(event), drag: dragOf(event.target) } : null;
   };
   stage.onpointermove = (event) => {
     const [before, now] = [pointers.get(event.pointerId), pointOf(event)];
     if (!before) return;
     pointers.set(event.pointerId, now);
     if (press) press.moved ||= distance(press.start, now) > TAP_PX;
-    if (press?.drawing) return onDraw(boxTo(now));
+    if (press?.drag) return press.drag(inPhoto(press.start), inPhoto(now));
     left += (now[0] - before[0]) / pointers.size;
     top += (now[1] - before[1]) / pointers.size;
     const other = [...pointers.values()].find((point) => point !== now);
@@ -64,8 +62,8 @@ export function zoomable(stage, layer, { onTap, onZoom, isDrawing, onDraw }) {
   stage.onpointerup = stage.onpointercancel = (event) => {
     pointers.delete(event.pointerId);
     const lifted = event.type === "pointerup";
-    if (press?.drawing) onDraw(lifted && press.moved ? boxTo(pointOf(event)) : null, true);
-    else if (press && lifted && !press.moved) onTap(inPhoto(press.start));
+    press?.drag?.(lifted && press.moved ? inPhoto(press.start) : null, inPhoto(pointOf(event)), true);
+    if (press && lifted && !press.moved) onTap(inPhoto(press.start));
     press = null;
   };
   stage.ondblclick = (event) => zoomBy(zoom > 1 ? 0 : 3, pointOf(event));

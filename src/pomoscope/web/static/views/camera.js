@@ -1,13 +1,13 @@
 // The browser's camera: live findings, and a shutter that keeps a photo.
 
-import { call } from "../api.js";
+import { call, newKey } from "../api.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
 import { explain, t } from "../language.js";
 import { labels, shapes, tags } from "../marks.js";
+import { send } from "../outbox.js";
 import { chooser, shotName } from "../picking.js";
 import { poll } from "../polling.js";
-import { send, transferOf } from "../sending.js";
 import { chosen, settingsForm } from "../settings.js";
 import { startBatch } from "./home.js";
 
@@ -34,13 +34,13 @@ export function cameraView(element, signal) {
     icon("camera"),
     t("keepPhoto"),
   );
-  const batches = new Map(); // by settings, since a batch has one model and confidence
+  const albums = new Map(); // by settings, since a batch has one model and confidence
   let [stream, delay] = [null, 0];
 
   const running = () =>
     stream?.getVideoTracks().some((track) => track.readyState === "live" && !track.muted) && video.videoWidth > 0;
   const stop = () => stream?.getTracks().forEach((track) => track.stop());
-  const still = (selector) => chooser("capture", selector, (files) => startBatch(files, "", true));
+  const still = (selector) => chooser("capture", selector, (files) => startBatch(files));
 
   function explainCover(message, canStart) {
     const starter = canStart && h("button.primary", { name: "start", onclick: start }, icon("play"), t("startCamera"));
@@ -79,11 +79,13 @@ export function cameraView(element, signal) {
   async function shoot() {
     const [settings, file] = [JSON.stringify(chosen), await grab(video, Infinity, 0.93)];
     live.animate([{ opacity: 0.2 }, {}], 250);
-    if (!batches.has(settings)) batches.set(settings, call("POST", "/batches", {}, chosen));
-    const batch = await batches.get(settings).catch((error) => (batches.delete(settings), Promise.reject(error)));
-    if (!(await send(batch.id, [{ file, name: shotName("jpg") }])))
-      throw new Error(transferOf(batch.id).failures.at(-1).cause);
-    fill(kept, h("a", { href: `#/batch/${batch.id}` }, t("photosKept", { n: (batch.photos += 1) })));
+    if (!albums.has(settings)) albums.set(settings, { key: newKey(), kept: new Map() });
+    const { key, kept: counts } = albums.get(settings);
+    // Asking for the same key again finds the batch, or makes it anew if someone has deleted it.
+    const id = await send({ wish: { ...chosen, key } }, [{ file, name: shotName("jpg"), shot: true }]);
+    if (!id) return;
+    counts.set(id, (counts.get(id) ?? 0) + 1);
+    fill(kept, h("a", { href: `#/batch/${id}` }, t("photosKept", { n: counts.get(id) })));
   }
 
   fill(

@@ -40,6 +40,7 @@ export async function showDownloads(id) {
     h(
       ".entries",
       entry("results/findings.csv", t("table"), t("tableHint")),
+      entry("results/photos.csv", t("photoTable"), t("photoTableHint")),
       entry("results/report.html", t("report"), t("reportHint")),
       Object.entries(videos).map(([source, file]) => entry(`results/${filePath(file)}`, t("markedVideo"), source)),
       entry("results.zip", t("everything"), t("everythingHint")),

@@ -1,17 +1,18 @@
 // A batch's photos, filtered by disease and grade.
 
-import { about, filePath, get, pictureUrl, url } from "../api.js";
+import { about, batchPath, call, filePath, get, sameKey, url } from "../api.js";
 import { dialog } from "../dialogs.js";
-import { h, refill, swatch } from "../dom.js";
+import { h, once, refill, swatch } from "../dom.js";
 import { icon } from "../icons.js";
-import { number, symptoms, t, term, translated } from "../language.js";
-import { colourOf, isDiseased, shapes, tags } from "../marks.js";
+import { number, symptoms, t, term } from "../language.js";
+import { colourOf, isDiseased } from "../marks.js";
+import { tile } from "./tile.js";
 
 const PAGE = 60;
-const SHOWS = ["unreviewed", "edited", "confirmed", "empty", "unreadable"];
+const SHOWS = ["unreviewed", "doubtful", "edited", "confirmed", "empty", "unassessed", "unreadable"];
 
-export function galleryPart(id, open) {
-  const filter = { disease: null, grade: null, show: null };
+export function galleryPart(id, host) {
+  const [path, { filter }] = [batchPath(id), host];
   const [filters, grid] = [h("div"), h(".grid")];
   const more = h("button.more", { hidden: true, onclick: () => extend() }, t("showMore"));
   let [page, items, tiles, loading] = [null, [], new Map(), Promise.resolve()];
@@ -23,7 +24,7 @@ export function galleryPart(id, open) {
       .then(step)
       .then(render));
   const fetchPage = async (start, limit = PAGE) =>
-    (page = await get(`/batches/${id}/items`, { ...filter, start, limit })).items;
+    (page = await get(`${path}/items`, { ...filter, start, limit })).items;
   const extend = () => inTurn(async () => page.next !== null && items.push(...(await fetchPage(page.next))));
   const reload = (count) =>
     inTurn(async () => {
@@ -32,56 +33,31 @@ export function galleryPart(id, open) {
       items = fresh;
     });
 
-  function view(index) {
-    const at = async (place) => (place >= items.length && (await extend()), items[place]?.result);
-    open(page.run, { total: page.matching, at }, index);
+  /** The photos that the filters leave, or all if those no longer include this one. */
+  async function reel(key) {
+    const matching = await get(`${path}/keys`, filter);
+    return matching.some((each) => sameKey(each, key)) ? matching : get(`${path}/keys`);
   }
 
-  function tile(item) {
-    const { result, review } = item;
-    const failed = result.status === "error";
-    const place = () =>
-      items.findIndex((each) => each.result.source === result.source && each.result.frame === result.frame);
-    return h(
-      "button.tile",
-      { onclick: () => view(place()), title: result.source },
-      h(
-        failed ? ".thumb.warn" : ".thumb",
-        failed
-          ? icon("warning")
-          : [
-              h("img", { src: pictureUrl(id, result, "thumbnail"), alt: "", loading: "lazy" }),
-              shapes(result, null, "xMidYMid slice"),
-            ],
-        review !== "unreviewed" && h(`span.badge.${review}`, icon(review === "edited" ? "edit" : "check"), t(review)),
-      ),
-      h(
-        ".caption",
-        failed
-          ? h("span.warn", translated(result.error))
-          : h("span.tags", result.findings.length ? tags(result.findings) : h("span.muted", t("empty"))),
-        h(
-          "small.name",
-          h("bdi", result.source, result.frame != null && ` · ${t("atSeconds", { s: number(result.time_s, 1) })}`),
-        ),
-      ),
-    );
-  }
+  const putBack = (source) => call("DELETE", `${path}/removed`, { source }).then(host.changed);
+  const removedRow = (source) =>
+    h("li", source, " ", h("button.link", { name: "putBack", onclick: once(() => putBack(source)) }, t("putBack")));
 
   function chips(kind, entries) {
-    const chip = ([value, label, count, colour]) =>
+    const count = (value) => (Object.hasOwn(page.counts[kind], value) ? page.counts[kind][value] : 0);
+    const chip = ([value, label, colour]) =>
       h(
         "button.chip",
         {
           name: `${kind}-${value}`,
           "aria-pressed": filter[kind] === value,
-          onclick: () => ((filter[kind] = filter[kind] === value ? null : value), reload(PAGE)),
+          onclick: () => ((filter[kind] = filter[kind] === value ? null : value), host.remember(), reload(PAGE)),
         },
         colour && swatch(colour),
         label,
-        h("b", number(count ?? 0)),
+        h("b", number(count(value))),
       );
-    const offered = entries.filter(([value, , count]) => count || filter[kind] === value);
+    const offered = entries.filter(([value]) => count(value) || filter[kind] === value);
     return (
       offered.length > 0 &&
       h(".filter", { role: "group", "aria-label": t(kind) }, h("span", t(kind)), h(".row", offered.map(chip)))
@@ -90,7 +66,7 @@ export function galleryPart(id, open) {
 
   function play(source, file) {
     const video = h("video", {
-      src: url(`/batches/${id}/results/${filePath(file)}`),
+      src: url(`${path}/results/${filePath(file)}`),
       controls: true,
       autoplay: true,
       muted: true,
@@ -108,7 +84,6 @@ export function galleryPart(id, open) {
     const grades = (page.run?.scale?.grades ?? []).map(({ name }, index) => [
       name,
       term(name),
-      page.grades[name],
       page.grade_colours[index],
     ]);
     const videos = Object.entries(page.videos).map(([source, file]) =>
@@ -128,23 +103,33 @@ export function galleryPart(id, open) {
             ),
           chips(
             "disease",
-            diseases.map(([name, count]) => [name, term(name), count, colourOf(name)]),
+            diseases.map(([name]) => [name, term(name), colourOf(name)]),
           ),
           chips("grade", grades.slice(1)),
           chips(
             "show",
-            SHOWS.map((name) => [name, t(name), page.shows[name]]),
+            SHOWS.map((name) => [name, t(name)]),
           ),
+          h("small.whole", t("chipsHint", { n: page.matching })),
           videos.length > 0 && h(".filter", h("span", t("video")), h(".row", videos)),
           filter.disease &&
             symptoms(filter.disease) &&
             h("p.symptoms", { style: { "border-color": colourOf(filter.disease) } }, symptoms(filter.disease)),
         ),
+      page.removed.length > 0 &&
+        h(
+          "details.names",
+          { open: filters.querySelector(".names")?.open },
+          h("summary", t("removedCount", { n: page.removed.length })),
+          h("ul.scrolling", page.removed.map(removedRow)),
+        ),
       !items.length && Object.values(filter).some(Boolean) && h("p.nothing", t("noMatch")),
     );
     // Tiles that have not changed stay as they are, so that pictures do not flicker while results come in.
     tiles = new Map(
-      items.map((item) => [JSON.stringify(item), item]).map(([key, item]) => [key, tiles.get(key) ?? tile(item)]),
+      items
+        .map((item) => [JSON.stringify(item), item])
+        .map(([key, item]) => [key, tiles.get(key) ?? tile(id, item, () => host.open(item.result))]),
     );
     const wanted = [...tiles.values()];
     wanted.forEach(
@@ -158,6 +143,7 @@ export function galleryPart(id, open) {
   return {
     element: h("div", filters, grid, more),
     refresh: () => reload(Math.max(PAGE, items.length)),
-    openFirst: () => view(0),
+    reel,
+    first: () => items[0]?.result,
   };
 }

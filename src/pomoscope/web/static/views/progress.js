@@ -1,15 +1,28 @@
-// How far a batch's sending and analysis have come, and what went wrong on the way.
+// How far a batch's sending and analysis have come, and which of its files are missing or were left out.
 
-import { call } from "../api.js";
-import { fill, h } from "../dom.js";
+import { about, batchPath, call, get } from "../api.js";
+import { ask } from "../dialogs.js";
+import { fill, h, once, refill } from "../dom.js";
 import { percent, t, translated } from "../language.js";
-import { send, transferOf } from "../sending.js";
+import { abandon, transferOf } from "../outbox.js";
 
-const FAILURES_SHOWN = 5;
+const NAMES_SHOWN = 500;
+
+/** A list that opens, of [name, remark]. */
+const names = (summary, rows) =>
+  h(
+    "details.names",
+    h("summary", summary),
+    h(
+      "ul.scrolling",
+      rows.slice(0, NAMES_SHOWN).map(([name, remark]) => h("li", name, remark && h("small", ` – ${remark}`))),
+      rows.length > NAMES_SHOWN && h("li", t("andMore", { n: rows.length - NAMES_SHOWN })),
+    ),
+  );
 
 export function progressPart(id, onChange) {
-  const analysis = (method) => call(method, `/batches/${id}/analysis`).then(onChange);
-  const cancel = () => (transferOf(id)?.active && transferOf(id).stop.abort(), analysis("DELETE"));
+  const analysis = (method) => call(method, `${batchPath(id)}/analysis`).then(onChange);
+  const cancel = () => (transferOf(id)?.stop.abort(), analysis("DELETE"));
   const [words, bar] = [h("b", { role: "status" }), h("progress", { "aria-label": t("running") })];
   const running = h(
     ".card.progress",
@@ -25,35 +38,50 @@ export function progressPart(id, onChange) {
     h(".notice.row.apart", h("div", content), button.length > 0 && h("button", ...button));
   const resume = [{ name: "continue", onclick: () => analysis("POST") }, t("continue")];
 
-  function show(batch) {
+  async function goOnWithout() {
+    if (!(await ask(t("goOnWithout"), h("p", t("goOnWithoutHint")), t("goOnWithout")))) return;
+    await abandon(id);
+    await call("DELETE", `${batchPath(id)}/promises`);
+    onChange();
+  }
+
+  function stateNotice(batch) {
+    if (batch.state === "failed") return notice(translated(batch.error), ...(batch.in_place ? [] : resume));
+    if (batch.state !== "paused") return null;
+    if (!batch.in_place) return notice(t("pausedHint"), ...resume);
+    return notice([t("unfinishedFolder"), about.opens_folders && batch.unfinished && h("pre", batch.unfinished)]);
+  }
+
+  async function show(batch) {
     const transfer = transferOf(id);
-    const { active, failures = [], skipped = 0 } = transfer ?? {};
-    const share = active ? transfer.sent / (transfer.bytes || 1) : batch.total ? batch.done / batch.total : null;
-    running.hidden = !active && !["waiting", "running"].includes(batch.state);
+    const share = transfer ? transfer.sent / (transfer.bytes || 1) : batch.total ? batch.done / batch.total : null;
+    running.hidden = !transfer && !["waiting", "running"].includes(batch.state);
     fill(
       words,
-      t(active ? "sending" : running.hidden ? "done" : batch.state),
+      t(transfer ? "sending" : running.hidden ? "done" : batch.state),
       share !== null && h("span", ` ${percent(share)}`),
     );
     if (share === null) bar.removeAttribute("value");
     else bar.value = share;
 
-    if (shown === (shown = [batch.state, active, failures.length, skipped].join())) return;
-    const retry = () => (send(id, failures), onChange());
-    const unsent = failures.slice(0, FAILURES_SHOWN).map(({ name, cause }) => h("li", `${name}: ${cause}`));
-    fill(
+    const state = transfer ? "sending" : [batch.state, batch.missing, batch.left_out].join();
+    if (state === shown) return;
+    const listed = !transfer && (batch.missing || batch.left_out);
+    const { missing = [], left_out = [] } = listed ? await get(`${batchPath(id)}/files`) : {};
+    const lacking = missing.map(({ name }) => [name]);
+    const unused = left_out.map(({ name, fate, same_as }) => [name, t(`fate_${fate}`, { name: same_as })]);
+    refill(
       notices,
-      !active && batch.state === "paused" && notice(t("pausedHint"), ...resume),
-      batch.state === "failed" && notice(translated(batch.error), ...resume),
-      !active &&
-        unsent.length > 0 &&
+      missing.length > 0 &&
         notice(
-          [h("b", t("notSent", { n: failures.length })), h("ul", unsent)],
-          { name: "retry", onclick: retry },
-          t("retry"),
+          [h("b", t("missing", { n: missing.length })), " ", t("missingHint"), names(t("whichFiles"), lacking)],
+          { name: "without", onclick: once(goOnWithout) },
+          t("goOnWithout"),
         ),
-      skipped > 0 && h("p.muted", t("skipped", { n: skipped })),
+      !transfer && stateNotice(batch),
+      unused.length > 0 && names(t("leftOut", { n: unused.length }), unused),
     );
+    shown = state;
   }
 
   function fail(message) {

@@ -1,39 +1,13 @@
 // A survey's main figures, and links to its report and files.
 
 import { call, get, url } from "../api.js";
-import { ask } from "../dialogs.js";
+import { ask, askName } from "../dialogs.js";
 import { fill, h, swatch } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
 import { moment, number, t, term, translated } from "../language.js";
 import { colourOf } from "../marks.js";
-
-/** Columns are [heading, cell of a row, whether it is a number]. */
-function table(rows, columns) {
-  const used = columns.filter(Boolean);
-  const cells = (tag, content) => used.map((column) => h(column[2] ? `${tag}.number` : tag, content(column)));
-  return h(
-    ".card.scroll",
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          cells("th", ([heading]) => t(heading)),
-        ),
-      ),
-      h(
-        "tbody",
-        rows.map((row) =>
-          h(
-            "tr",
-            cells("td", ([, cell]) => cell(row)),
-          ),
-        ),
-      ),
-    ),
-  );
-}
+import { readingParts } from "./survey-reading.js";
+import { table } from "./table.js";
 
 const range = (value, low, high) => [
   h("b", number(value, 1)),
@@ -68,7 +42,11 @@ function diseaseSection(rows) {
         ? ["lesions", (row) => number(row.lesions), true]
         : ["diseased", (row) => `${number(row.diseased)} / ${number(row.units)}`, true],
       scale && ["dsi", (row) => number(row.dsi, 1), true],
-      rows.some((row) => row.area_pct !== null) && ["area", (row) => number(row.area_pct, 1), true],
+      rows.some((row) => row.area_pct !== null) && [
+        "area",
+        (row) => (row.area_estimated ? "≈ " : "") + number(row.area_pct, 1),
+        true,
+      ],
       rows.some((row) => row.unknown) && ["unknownCount", (row) => number(row.unknown), true],
       rows[0].audit && ["audit", (row) => h(row.audit === "audited" ? "span" : "span.warn", term(row.audit))],
     ]),
@@ -92,6 +70,12 @@ export async function surveyResult(element, id) {
     location.replace("#/survey");
   }
 
+  const title = h("h1", survey.title);
+  const rename = () =>
+    askName(t("rename"), title.textContent, t("renameSurveyHint"), async (name) =>
+      fill(title, (await call("PATCH", path, {}, { title: name })).title),
+    );
+  const methods = new Set(survey.efficacy.map((row) => row.method));
   const file = (name) => h("a.chip", { href: url(`${path}/${name}`), download: name }, icon("download"), name);
   const count = (key) => [key, (row) => number(row[key]), true];
   fill(
@@ -100,11 +84,12 @@ export async function surveyResult(element, id) {
       ".heading.row.apart",
       h(
         "div",
-        h("h1", survey.title),
+        h(".title", title, iconButton("edit", t("rename"), rename)),
         h(
           "p.muted",
           [
             moment(survey.created_at),
+            t(survey.has_coordinates ? "withCoordinates" : "withoutCoordinates"),
             ...Object.entries(survey.accounting)
               .filter(([, n]) => n)
               .map(([status, n]) => t("filesWith", { n, status: term(status) })),
@@ -135,6 +120,8 @@ export async function surveyResult(element, id) {
           ["treatment", (row) => row.treatment],
           ["date", (row) => row.date ?? "–"],
           ["disease", (row) => term(row.disease)],
+          ["organ", (row) => term(row.organ)],
+          methods.size > 1 && ["method", (row) => term(row.method)],
           ["measure", (row) => t(row.measure)],
           ["efficacy", (row) => range(...estimate(row, "efficacy")), true],
         ],
@@ -149,6 +136,7 @@ export async function surveyResult(element, id) {
         ["gradeKappa", (row) => number(row.grade_kappa, 2), true],
       ]),
     ],
+    survey.reading && [h("h2.section", t("howRead")), h(".stack", readingParts(survey.reading))],
     h("h2.section", t("download")),
     h(".row", survey.files.map(file)),
   );

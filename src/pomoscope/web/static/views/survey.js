@@ -1,10 +1,12 @@
-// Asking for a survey, and the list of earlier ones.
+// Asking for a survey, checking how its input is read, and the list of earlier ones.
 
 import { about, call, get } from "../api.js";
-import { field, fill, h, select } from "../dom.js";
+import { fill, h, once, refill } from "../dom.js";
 import { icon } from "../icons.js";
-import { explain, moment, percent, t, term } from "../language.js";
+import { explain, moment, percent, t } from "../language.js";
 import { contentsOf, titleOf } from "./home.js";
+import { labelOf, surveyFields } from "./survey-fields.js";
+import { answerText, layout, questionPart, readingParts } from "./survey-reading.js";
 import { surveyResult } from "./survey-result.js";
 
 const TABLES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods";
@@ -17,145 +19,195 @@ const FOLDERS = [
   "date/block/tree",
   "treatment/block/tree/date",
 ];
+const SCALES = ["0-4", "0-5", "0-9", "1-9"];
+const ENCODINGS = ["gb18030", "big5", "cp932", "cp949", "cp1252", "cp1250", "cp1251"];
+const NOT_READ = ["title", "control", "coordinates"]; // fields that do not change how the input is read
+const ANSWERS = ["columns", "fill", "blanks"]; // fields that only questions set
 
-async function asked(form) {
-  const data = new FormData(form);
-  const attach = async (file) => (await call("POST", "/attachments", { name: file.name }, file)).name;
-  const attached = (name) =>
-    Promise.all(
-      data
-        .getAll(name)
-        .filter((file) => file.name)
-        .map(attach),
-    );
-  const given = (name) => data.get(name).trim() || undefined;
-  return {
-    batches: data.getAll("batches"),
-    tables: await attached("tables"),
-    photo_list: (await attached("photo_list"))[0],
-    blocks: (await attached("blocks"))[0],
-    scale: (await attached("scale_file"))[0] ?? given("scale"),
-    folders: given("folders"),
-    control: given("control"),
-    date_order: given("date_order"),
-    title: given("title") ?? t("surveyTitle"),
-    coordinates: !data.has("private"),
-  };
-}
+// What the user has filled in. It outlasts a change of language, and ends when they leave the form.
+let draft = null;
+addEventListener("hashchange", () => (draft = null));
 
-function fileField(name, accept, multiple = false) {
-  const names = h("small", t("noFile"));
-  const input = h("input", { type: "file", name, accept, multiple, hidden: true });
-  input.onchange = () => fill(names, [...input.files].map((file) => file.name).join(", ") || t("noFile"));
-  const choose = h(
-    "button",
-    { type: "button", "aria-label": t(name), onclick: () => ((input.value = ""), input.onchange(), input.click()) },
-    icon("folder"),
-    t("choose"),
+const earlierLink = ({ id, title, created_at, has_coordinates }) =>
+  h(
+    "a.entry",
+    { href: `#/survey/${id}` },
+    h("span", h("b", title), h("small", moment(created_at))),
+    h(
+      has_coordinates ? "span.badge.located" : "span.badge",
+      has_coordinates && icon("pin"),
+      t(has_coordinates ? "withCoordinates" : "withoutCoordinates"),
+    ),
   );
-  return h(".field", h("span", t(name)), h(".row", choose, names, input), h("small", t(`${name}Hint`)));
-}
 
 export async function surveyView(element, signal, id) {
   if (id) return surveyResult(element, id);
   const [batches, earlier] = await Promise.all([get("/batches"), get("/surveys")]);
-  const ready = batches.filter((batch) => batch.state === "done");
-  const problem = h("p.notice", { hidden: true, role: "alert" });
-  const submit = h("button.primary", { name: "survey" }, icon("survey"), t("makeSurvey"));
+  const linked = new URLSearchParams(location.hash.split("?")[1]).get("batch");
+  const offered = batches.filter((batch) => batch.state !== "empty");
+  const ready = offered.filter((batch) => batch.state === "done").map((batch) => batch.id);
+  draft ??= { asked: { batches: ready.filter((each) => each === linked) }, tickedByUser: false };
+  const { asked } = draft;
+  const own = draft;
+  const [form, outcome] = [h(".split"), h("section.card.stack.under.outcome")];
+  let version = 0;
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    submit.setAttribute("aria-busy", (submit.disabled = problem.hidden = true));
-    try {
-      const body = await asked(form);
-      if (!body.batches.length && !body.tables.length) throw new Error(t("chooseSources"));
-      const survey = await call("POST", "/surveys", {}, body);
-      if (!signal.aborted) location.hash = `#/survey/${survey.id}`;
-    } catch (error) {
-      fill(problem, explain(error)).hidden = false;
+  const hasSources = () => asked.batches.length > 0 || asked.tables?.length > 0;
+
+  function set(name, value) {
+    asked[name] = value;
+    if (name === "tables") {
+      for (const field of ANSWERS) delete asked[field];
+      if (value && !own.tickedByUser) asked.batches = []; // which the page had ticked, not the user
+      showForm();
     }
-    submit.setAttribute("aria-busy", (submit.disabled = false));
+    if (!NOT_READ.includes(name)) (version++, showOutcome());
   }
 
-  const choice = (batch) =>
-    h(
+  function answer(option, key, value) {
+    asked[option] = key == null ? value : { ...asked[option], [key]: value };
+    showForm();
+    return check();
+  }
+
+  function blame(error) {
+    const control = error.field && form.querySelector(`[name="${CSS.escape(error.field)}"]`);
+    control?.closest(".field, .choice")?.classList.add("blamed");
+    control?.closest("details")?.setAttribute("open", "");
+    const words = explain(error).replace(/`(\w+)`/g, (_, name) => `“${labelOf(name)}”`);
+    return h("p.notice", { role: "alert" }, words);
+  }
+
+  async function check() {
+    const mine = ++version;
+    showOutcome(null, h("progress", { "aria-label": t("checkReading") }));
+    try {
+      if (!hasSources()) throw new Error(t("chooseSources"));
+      const reading = await call("POST", "/survey-preview", {}, asked);
+      if (mine === version) showOutcome(reading);
+    } catch (error) {
+      if (mine === version) showOutcome(null, blame(error));
+    }
+    if (mine === version) outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  async function make(reading, button) {
+    const names = [...offered.filter((each) => asked.batches.includes(each.id)).map(titleOf), ...(asked.tables ?? [])];
+    button.setAttribute("aria-busy", (button.disabled = true));
+    try {
+      const survey = await call(
+        "POST",
+        "/surveys",
+        {},
+        { ...asked, title: asked.title ?? names.join(", ").slice(0, 200) },
+      );
+      if (!signal.aborted) location.hash = `#/survey/${survey.id}`;
+    } catch (error) {
+      showOutcome(reading, blame(error));
+    }
+  }
+
+  function givenAnswers() {
+    const given = ANSWERS.flatMap((option) =>
+      option === "blanks"
+        ? [[option, null, asked[option]]]
+        : Object.entries(asked[option] ?? {}).map((pair) => [option, ...pair]),
+    ).filter(([, , value]) => value);
+    const chip = ([option, key, value]) =>
+      h(
+        "button.chip",
+        { title: t("clear"), onclick: () => answer(option, key, undefined) },
+        `${key ?? labelOf(option)}: ${answerText(option, key, value)}`,
+        icon("close"),
+      );
+    return given.length > 0 && h(".row", h("small", t("yourAnswers")), given.map(chip));
+  }
+
+  function showOutcome(reading, notice) {
+    const questions = reading?.questions ?? [];
+    const submit = h("button.primary", { name: "survey" }, icon("survey"), t("makeSurvey"));
+    submit.onclick = once(() => make(reading, submit));
+    if (notice?.tagName !== "P") for (const each of form.querySelectorAll(".blamed")) each.classList.remove("blamed");
+    refill(
+      outcome,
+      h("h2", t("howRead")),
+      givenAnswers(),
+      questions.map((question) => questionPart(question, answer)),
+      reading && !questions.length && [h("p.muted", t("howReadHint")), readingParts(reading, answer)],
+      notice,
+      !reading && h("button.primary", { name: "preview", onclick: check }, icon("check"), t("checkReading")),
+      reading && !questions.length && submit,
+    );
+  }
+
+  function choice(batch) {
+    const onchange = ({ target }) => {
+      own.tickedByUser = true;
+      set("batches", [...asked.batches.filter((each) => each !== batch.id), ...(target.checked ? [batch.id] : [])]);
+    };
+    const [checked, disabled] = [asked.batches.includes(batch.id), !ready.includes(batch.id)];
+    const facts = [...contentsOf(batch), t("madeWith", { model: batch.model, confidence: percent(batch.confidence) })];
+    return h(
       "label.choice",
-      h("input", { type: "checkbox", name: "batches", value: batch.id }),
+      h("input", { type: "checkbox", name: "batches", value: batch.id, checked, disabled, onchange }),
       h(
         "span",
         h("b", titleOf(batch)),
-        h(
-          "small",
-          [...contentsOf(batch), `${batch.model} ${percent(batch.confidence)}`, moment(batch.created_at)].join(" · "),
-        ),
+        h("small", [...facts, moment(batch.created_at)].join(" · ")),
+        disabled && h("small.warn", t(batch.state)),
       ),
     );
-  const automatic = ["", t("automatic")];
-  const form = h(
-    "form.split",
-    { onsubmit },
-    h(
-      "section.card.stack",
+  }
+
+  function showForm() {
+    const { typed, chosen, ticked, attached } = surveyFields(asked, set);
+    const plain = (names) => names.map((name) => [name, name]);
+    const layouts = FOLDERS.map((pattern) => [pattern, layout(pattern)]);
+    const [orders, encodings] = [["dmy", "mdy"], ENCODINGS].map((values) => values.map((each) => [each, t(each)]));
+    fill(
+      form,
       h(
-        "fieldset",
-        h("legend", t("whichPhotos")),
-        ready.length ? h(".scrolling", ready.map(choice)) : h("p.muted", t("noBatches")),
-      ),
-      field(
-        t("folders"),
-        select({ name: "folders" }, [
-          automatic,
-          ...FOLDERS.map((pattern) => [pattern, pattern.split("/").map(term).join(" / ")]),
-        ]),
-        t("foldersHint"),
-      ),
-      fileField("tables", TABLES, true),
-      problem,
-      submit,
-    ),
-    h(
-      "section.card.stack",
-      field(t("title"), h("input", { name: "title", maxlength: 200, placeholder: t("surveyTitle") })),
-      field(t("control"), h("input", { name: "control", maxlength: 200 }), t("controlHint")),
-      h(
-        "label.choice",
-        h("input", { type: "checkbox", name: "private" }),
-        h("span", h("b", t("private")), h("small", t("privateHint"))),
-      ),
-      h(
-        "details",
-        h("summary", t("moreOptions")),
+        "section.card.stack",
         h(
-          ".stack",
-          fileField("blocks", ".geojson,.json"),
-          fileField("photo_list", TABLES),
-          field(
-            t("dateOrder"),
-            select({ name: "date_order" }, [automatic, ["dmy", t("dayFirst")], ["mdy", t("monthFirst")]]),
+          "fieldset",
+          h("legend", labelOf("batches")),
+          offered.length ? h(".scrolling", offered.map(choice)) : h("p.muted", t("noBatches")),
+        ),
+        chosen("folders", layouts, layout),
+        ticked("main_only", true),
+        attached("tables", TABLES, { multiple: true }),
+      ),
+      h(
+        "section.card.stack",
+        typed("title"),
+        typed("control"),
+        ticked("coordinates", false),
+        h(
+          "details",
+          { open: form.querySelector("details")?.open },
+          h("summary", t("moreOptions")),
+          h(
+            ".stack",
+            attached("blocks", ".geojson,.json,.kml,.kmz"),
+            attached("photo_list", TABLES),
+            chosen("date_order", orders),
+            chosen("encoding", encodings),
+            chosen("scale", plain([...about.scales, ...SCALES])),
+            attached("scale_file", ".yaml,.yml", { key: "scale", isOwn: (name) => /\.ya?ml$/i.test(name) }),
           ),
-          field(t("scale"), select({ name: "scale" }, [automatic, ...about.scales.map((name) => [name, name])])),
-          fileField("scale_file", ".yaml,.yml"),
         ),
       ),
-    ),
-  );
-  const link = (survey) =>
-    h(
-      "a.entry",
-      { href: `#/survey/${survey.id}` },
-      h("span", h("b", survey.title), h("small", moment(survey.created_at))),
-      icon("next"),
     );
+  }
+
+  showForm();
+  showOutcome();
   fill(
     element,
     h(".heading", h("h1", t("surveyTitle")), h("p.lead", t("surveyLead"))),
     form,
-    earlier.length > 0 && [h("h2.section", t("earlierSurveys")), h(".entries", earlier.map(link))],
+    outcome,
+    earlier.length > 0 && [h("h2.section", t("earlierSurveys")), h(".entries", earlier.map(earlierLink))],
   );
-  return {
-    update(query) {
-      const wanted = query.get("batch") ?? ready[0]?.id;
-      for (const box of form.querySelectorAll('[name="batches"]')) box.checked = box.value === wanted;
-    },
-  };
+  if (hasSources()) check();
 }
