@@ -25,7 +25,7 @@ def run(dataset: Dataset | Path, out: Path, **settings: Any) -> Path:
             print(out.name, step.stage, *(f"{k}={v:.3g}" for k, v in step.epoch_ended.items()), flush=True)
 
     if not (out / "model" / CARD_FILE).exists():
-        train(dataset, out=out, on_step=log, **settings)
+        train(dataset, out=out, replace_classes=True, on_step=log, **settings)
     return out / "model"
 
 

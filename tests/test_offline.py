@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.commands import PORT
 from support.labelled import LINE, make
-from support.models import GREEN, colour_model, write_photo
+from support.models import GREEN, colour_model, teachable_model, write_photo
 
 from pomoscope.cli.app import build_app
 
@@ -24,6 +24,7 @@ PROCESSES = [
         "detect set --model model --out results",
         "demo --model model",
         "survey results",
+        "teach painted --model teachable --even-if-worse --out taught",
         "models",
         "data check set",
         "data stats set --out stats",
@@ -41,7 +42,7 @@ PROCESSES = [
         "models yolo11n",
         "export stock.pt --out stock",
         f"train set --arch yolo11n-mobilenetv4 --init timm.safetensors {TINY} --out timm",
-        f"train set --model timm {TINY} --out tuned",
+        f"train set --model timm --replace-classes {TINY} --out tuned",
         f"compare set --arch yolo11n --seeds 1 {TINY}",
         "export model --int8 --data painted --out int8",
     ],
@@ -59,6 +60,7 @@ def start(tmp_path):
         write_photo(tmp_path / f"painted/{split}/{index}.png", [((64, 48, 192, 144), GREEN)])
         make(tmp_path / "painted", {f"{split}/{index}.txt": "0 0.5 0.5 0.5 0.5", "classes.txt": "healthy"})
     colour_model(tmp_path / "model")
+    teachable_model(tmp_path / "teachable")
     (tmp_path / "home").mkdir()
     environment = {
         "HOME": str(tmp_path / "home"),

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from pomoscope.jobs.models import describe_model as describe_model
     from pomoscope.jobs.models import list_models as list_models
     from pomoscope.jobs.survey import survey as survey
+    from pomoscope.jobs.teach import WorseModel as WorseModel
+    from pomoscope.jobs.teach import teach as teach
     from pomoscope.jobs.train import train as train
     from pomoscope.media.lighting import unassessable as unassessable
     from pomoscope.pipeline.footage import watch as watch
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from pomoscope.records import Result as Result
     from pomoscope.results.corrections import read_reviewed as read_reviewed
     from pomoscope.results.reading import read_results as read_results
+    from pomoscope.teaching.suggesting import photos_to_review as photos_to_review
     from pomoscope.training.recipe import load_recipe as load_recipe
     from pomoscope.web.server import serve as serve
 
@@ -51,6 +54,7 @@ _NAMES = {
     "jobs.label": ["label_photos", "outline_dataset"],
     "jobs.models": ["describe_model", "list_models"],
     "jobs.survey": ["survey"],
+    "jobs.teach": ["WorseModel", "teach"],
     "jobs.train": ["train"],
     "inference.analyser": ["Analyser"],
     "results.corrections": ["read_reviewed"],
@@ -58,6 +62,7 @@ _NAMES = {
     "pipeline.footage": ["watch"],
     "results.reading": ["read_results"],
     "records": ["Finding", "Result"],
+    "teaching.suggesting": ["photos_to_review"],
     "training.recipe": ["load_recipe"],
     "web.server": ["serve"],
 }

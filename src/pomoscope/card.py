@@ -4,7 +4,7 @@ A folder holds card.json and, for each stage, STAGE.onnx to run and STAGE.safete
 weights in f16; the graphs cast them to f32. Every graph takes `images`: float32, N×3×H×W, RGB, 0 to 255.
 
 An examiner has a memory of its training crops, which `teach` needs. A taught one also has the adjustment of its
-outputs, and its examples.
+outputs, its examples, and the report on them.
 """
 
 import hashlib
@@ -25,7 +25,8 @@ CARD_VERSION = 2
 CARD_FILE = "card.json"
 BUNDLED = Path(__file__).parent / "bundled"
 DEFAULT_MODEL = "orchard"
-MEMORY_FILE, ADJUSTMENT_FILE, EXAMPLES_FILE = "memory.npz", "adjustment.npz", "examples.npz"
+MEMORY_FILE = "memory.npz"
+ADJUSTMENT_FILE, EXAMPLES_FILE, TEACHING_FILE = "adjustment.npz", "examples.npz", "teaching.json"
 
 Stage = Literal["detector", "examiner"]
 # How a detector's `boxes` output (N×A×K) is read; `logits` is N×A×classes, before the sigmoid.
@@ -206,7 +207,7 @@ def weights_path(folder: Path, stage: Stage) -> Path:
 
 def copy_stage(stage: Stage, source: Path, target: Path) -> None:
     """Every file that the stage has. A model runs without its weights, memory and examples."""
-    beside = (MEMORY_FILE, ADJUSTMENT_FILE, EXAMPLES_FILE) if stage == "examiner" else ()
+    beside = (MEMORY_FILE, ADJUSTMENT_FILE, EXAMPLES_FILE, TEACHING_FILE) if stage == "examiner" else ()
     for path in (graph_path(source, stage), weights_path(source, stage), *(source / name for name in beside)):
         if path.exists():
             with replacing(target / path.name) as scratch:

@@ -114,3 +114,4 @@ class Run(Struct, kw_only=True):
     categories: list[Category]  # all that the model can say
     scale: Scale | None
     settings: dict[str, Any]
+    taught_on: list[str] = []  # the fingerprints of the photos that taught the model, which no audit may use

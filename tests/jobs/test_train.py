@@ -20,6 +20,7 @@ from pomoscope.jobs.data import data_template
 from pomoscope.jobs.detect import detect
 from pomoscope.jobs.train import train
 from pomoscope.networks.variants import build
+from pomoscope.teaching.memory import read_memory
 from pomoscope.training import loop
 from pomoscope.training.detector_task import DetectorTask
 from pomoscope.training.recipe import load_recipe
@@ -109,7 +110,10 @@ def test_fine_tuning_follows_class_names_not_their_order(dataset, finished, tmp_
 
 def test_both_stages_of_the_default_model_can_be_retrained(dataset, tmp_path):
     examiner = load_recipe("examiner", imgsz=64, epochs=1, batch=4)
-    report = train(dataset, model="orchard", recipe=TINY, examiner_recipe=examiner, epochs=1, out=tmp_path)
+    settings = {"recipe": TINY, "examiner_recipe": examiner, "epochs": 1, "replace_classes": True}
+    report = train(dataset, model="orchard", out=tmp_path, **settings)
+    assert "no fruit, so the new detector does not know them" in report.notes[0]
+    assert set(read_memory(report.model).classes) >= {0, 1}
     assert [category.name for category in report.card.detector.categories] == ["leaf"]
     assert [category.name for category in report.card.examiner.categories] == [
         "healthy",

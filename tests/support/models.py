@@ -11,8 +11,10 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
-from pomoscope.card import Card, DetectorCard, ExaminerCard, graph_path, write_card
+from pomoscope.card import Card, DetectorCard, ExaminerCard, Questions, graph_path, read_card, write_card
+from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.records import Category, Grade, Scale
+from pomoscope.teaching.memory import write_memory
 
 GREEN, YELLOW, RED, BLUE = (0, 200, 0), (220, 220, 0), (220, 0, 0), (0, 0, 220)
 GREY = (128, 128, 128)
@@ -61,6 +63,33 @@ def colour_model(folder, *, categories=CATEGORIES, imgsz=256, unit="organ", exam
     _detector_graph(groups).save(graph_path(folder, "detector"))
     detector = DetectorCard(arch="colours", imgsz=imgsz, categories=list(categories))
     write_card(folder, Card(name=name, unit=unit, detector=detector, examiner=second, scale=scale))
+    return folder
+
+
+def spotted_leaf(seed, spots=(), leaf=GREEN):
+    """The rectangles of a leaf with a spot of each colour, placed by the seed. The first is the leaf's."""
+    rng = np.random.default_rng(seed)
+    x, y, side = rng.integers(8, 90), rng.integers(8, 40), rng.integers(110, 145)
+    corners = np.array([x, y]) + rng.integers(10, 75, (len(spots), 2))
+    boxes = [(*corner, *corner + rng.integers(16, 28)) for corner in corners]
+    return [((x, y, x + side, y + side), leaf), *zip(boxes, spots, strict=True)]
+
+
+def teachable_model(folder):
+    """The two-stage colour model with the three questions and a memory. To it, YELLOW spots are healthy, and a crop
+    without any of the COLOURS cannot be judged."""
+    card = read_card(colour_model(folder, examiner=True))
+    card.examiner.categories = [*VERDICTS, Category("unidentified", "leaf", "unidentified")]
+    card.examiner.questions = Questions()
+    _questions_graph().save(graph_path(folder, "examiner"))
+    write_card(folder, card)
+    samples = []
+    for seed in range(48):
+        rectangles = spotted_leaf(seed, *[((),), ([RED],), ((), BLUE)][seed % 3])
+        path = write_photo(folder.with_name(f"{folder.name}-data") / f"{seed}.png", rectangles)
+        labels, split = [Label(category=seed % 3, box=rectangles[0][0])], "train" if seed < 30 else "val"
+        samples.append(Sample(path=path, name=path.name, width=256, height=192, labels=labels, split=split))
+    write_memory(folder, Dataset(root=folder, categories=VERDICTS, samples=samples))
     return folder
 
 
@@ -128,9 +157,27 @@ def _detector_graph(groups):
 
 
 def _examiner_graph():
+    return _examined([])[0]
+
+
+def _examined(further_verdicts):
     g = Graph()
     planes = g.colour_planes()
     seen = g("GlobalMaxPool", g("AveragePool", planes, kernel_shape=[2, 2], strides=[2, 2]))
-    g("Flatten", g.mix(seen, [[0, 0, -16, -16], [0, 0, 16, -16], [0, 0, 0, 16]], [8.0, -8.0, -8.0]), output="verdicts")
+    weights = [[0, 0, -16, -16], [0, 0, 16, -16], [0, 0, 0, 16], *[[0] * 4] * len(further_verdicts)]
+    g("Flatten", g.mix(seen, weights, [8.0, -8.0, -8.0, *further_verdicts]), output="verdicts")
     g("Identity", g.mix(planes, [[16, 16, 16, 16], [0, 0, 16, 0]], [-8.0, -8.0]), output="masks")
+    return g, planes, seen
+
+
+def _questions_graph():
+    g, planes, seen = _examined([-8.0])
+    cover = g("GlobalAveragePool", planes)
+    weights = [[10, 0, 0, -10, 0, 0], [0, 0, 10, 0, 0, 0], [0, 0, 0, 0, 1, 1]]
+    both = g("Concat", seen, g("Slice", cover, [1], [3], [1]), axis=1)
+    g("Flatten", g.mix(both, weights, [-5.0, -5.0, 0.0]), output="answers")
+    g("Identity", g.mix(planes, [[0, 0, 0, 0], [0, 0, 8, 0], [0, 0, 0, 0], [0, 8, 0, 0]]), output="kinds")
+    colour = g("Mul", g("GlobalAveragePool", "images"), 1 / 255)
+    darkest = g("Mul", g("GlobalMaxPool", g("Neg", "images")), 1 / 128)
+    g("Flatten", g("Concat", seen, cover, colour, darkest, axis=1), output="embedding")
     return g

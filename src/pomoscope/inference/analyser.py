@@ -67,6 +67,7 @@ class Analyser:
             categories=card.categories,
             scale=self.scale,
             settings={"confidence": self.confidence, "tile": tile, "engine": engine, "precision": precision},
+            taught_on=card.taught_on,
         )
 
         opened = partial(open_backend, engine=engine, streams=streams, cores=cores)

@@ -21,7 +21,7 @@ from pomoscope.records import Finding, Result
 from pomoscope.results.corrections import Corrections, correction_of, read_corrections
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.promises import check_finished
-from pomoscope.results.reading import read_results
+from pomoscope.results.reading import read_results, read_run
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
 from pomoscope.surveys.correction import FEWEST_CHECKED
@@ -45,6 +45,7 @@ class Audit(Struct, kw_only=True):
     also: frozenset[str] = frozenset()  # drawn beyond it, so that each block and date has enough
     checked_before: frozenset[str] = frozenset()  # a person chose these, so they stand for no others
     edited_before: dict[str, list[Finding]] = {}  # photos that were corrected but not confirmed, as they then stood
+    taught: frozenset[str] = frozenset()  # the run's `taught_on`, read anew each time: the model knows their answers
 
     def rank(self, result: Result) -> float | None:
         """None for what cannot be drawn."""
@@ -53,6 +54,7 @@ class Audit(Struct, kw_only=True):
             or result.frame is not None
             or result.unassessed
             or result.identity in self.checked_before
+            or result.fingerprint in self.taught
         ):
             return None
         return int.from_bytes(hashlib.sha256(f"{self.seed}/{result.identity}".encode()).digest()[:6]) / 2**48
@@ -97,7 +99,13 @@ def read_audit(folder: Path) -> Audit | None:
     path = ResultFolder(folder).audit
     if not path.exists():
         return None
-    return read_record(path, Audit, AUDIT_VERSION, "an audit", "Restore it, or delete it and draw again")
+    return _for_run(
+        read_record(path, Audit, AUDIT_VERSION, "an audit", "Restore it, or delete it and draw again"), folder
+    )
+
+
+def _for_run(audit: Audit, folder: Path) -> Audit:
+    return replace(audit, taught=frozenset(read_run(folder).taught_on))
 
 
 def draw_audit(
@@ -118,7 +126,7 @@ def draw_audit(
     if size is not None and size < 1:
         raise PomoscopeError(f"An audit of {size} photos checks nothing. Give a larger number.")
     if (audit := read_audit(folder)) is None:
-        audit = _new_audit(folder, secrets.randbits(32) if seed is None else seed)
+        audit = _for_run(_new_audit(folder, secrets.randbits(32) if seed is None else seed), folder)
     elif seed not in (None, audit.seed):
         raise PomoscopeError(f"{folder}: already has an audit with seed {audit.seed}. Leave the seed out to go on.")
     if not (visits := _candidates(folder, audit, photo_list, blocks, folders)):

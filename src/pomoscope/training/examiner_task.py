@@ -17,15 +17,15 @@ from pomoscope.inference.examiner import Examiner, can_judge
 from pomoscope.networks.examiner import EMBEDDING_WIDTH, MASK_STRIDE, OUTPUTS, ExaminerNetwork
 from pomoscope.networks.network import summed
 from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN, Category
+from pomoscope.teaching.memory import save_memory
 from pomoscope.training.augment.crops import Crop, Crops
 from pomoscope.training.calibration import Examined, calibrate, figures
 from pomoscope.training.examiner_loss import Lessons, examiner_losses
 from pomoscope.training.export import export_graph
+from pomoscope.training.keeping import UNREADABLE
 from pomoscope.training.recipe import Recipe
 from pomoscope.training.task import Losses, Task, Tensors, TorchBackend, as_input
 from pomoscope.training.weights import save_weights
-
-UNREADABLE = Category("unreadable", disease=UNKNOWN)  # too blurred to judge; its examples are made as training goes
 
 
 class ExaminerTask(Task):
@@ -35,7 +35,7 @@ class ExaminerTask(Task):
     fresh_start = "ImageNet backbone"
 
     def __init__(self, dataset: Dataset, arch: str, recipe: Recipe, *, pretrained: bool) -> None:
-        self.recipe, self.labelled = recipe, dataset.categories
+        self.recipe, self.dataset, self.labelled = recipe, dataset, dataset.categories
         self.categories = _verdicts(dataset.categories)
         names = [category.name for category in self.categories]
         self.outputs = {old: names.index(c.name) for old, c in enumerate(dataset.categories) if c.disease}
@@ -100,7 +100,9 @@ class ExaminerTask(Task):
         graph = graph_path(folder, "examiner")
         export_graph(network, graph, self.recipe.imgsz, OUTPUTS, any_size=False)
         save_weights(network, weights_path(folder, "examiner"))
-        return calibrate(self.card, self._examine(open_backend(graph, cores=torch.get_num_threads())))
+        backend = open_backend(graph, cores=torch.get_num_threads())
+        save_memory(folder, Examiner(self.card, backend), self.dataset)
+        return calibrate(self.card, self._examine(backend))
 
     def _examine(self, backend: Backend) -> list[Examined]:
         examiner, examined = Examiner(self.card, backend), []

@@ -37,6 +37,7 @@ class Plan(Struct, kw_only=True):
     two_stage: bool  # then the detector learns organs only, and the examiner the diseases
     processes: int
     stages: dict[Stage, StagePlan]
+    taught: str | None = None  # the checksum of a model whose examiner is taught, not trained
 
 
 def dataset_checksum(dataset: Dataset) -> str:

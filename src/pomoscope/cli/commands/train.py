@@ -7,6 +7,7 @@ from typer import Argument, Option
 from pomoscope.card import Stage
 from pomoscope.cli.options import EncodingOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
+from pomoscope.cli.teaching_report import print_teaching
 
 if TYPE_CHECKING:
     from pomoscope.training.stage import Step
@@ -17,12 +18,15 @@ def register(app: typer.Typer) -> None:
 
 
 def train(
-    dataset: Annotated[Path, Argument(help="A YOLO, Pascal VOC or COCO dataset with train and val splits.")],
+    dataset: Annotated[Path, Argument(help="Class folders, YOLO, Pascal VOC or COCO, with train and val splits.")],
     arch: Annotated[str | None, Option(help="An architecture from `pomoscope models`; dtf-yolo11n by default.")] = None,
     model: Annotated[str | None, Option(help="A bundled model or model folder to fine-tune instead.")] = None,
     init: Annotated[Path | None, Option(help="Weights for --arch: an Ultralytics .pt or a .safetensors.")] = None,
     examiner: Annotated[str | None, Option(help="Add a second stage on this backbone, such as convnext-atto.")] = None,
     stage: Annotated[Stage | None, Option(help="Train only this stage, and copy the other from --model.")] = None,
+    replace_classes: Annotated[
+        bool, Option("--replace-classes", help="Let --model forget the classes that the dataset lacks.")
+    ] = False,
     recipe: Annotated[str | None, Option(help="default, dtf, iia, quick, field, or a YAML file.")] = None,
     examiner_recipe: Annotated[str, Option(help="The second stage's preset or YAML file.")] = "examiner",
     out: Annotated[Path, Option(help="The run's folder. The same command continues it.")] = Path("runs/train"),
@@ -56,6 +60,7 @@ def train(
             init=init,
             examiner=examiner,
             stage=stage,
+            replace_classes=replace_classes,
             recipe=recipe,
             examiner_recipe=examiner_recipe,
             out=out,
@@ -73,7 +78,11 @@ def train(
         print_json(report)
         return
     for name, used in report.card.training.items():
-        if used and used["share_loaded"] is not None:
+        if f"{name}_val" in report.card.results and used["share_loaded"] is not None:
             typer.echo(f"The {name} began with {used['share_loaded']:.0%} of its weights from {used['start']}.")
+    if report.teaching:
+        print_teaching(report.teaching)
+    for note in report.notes:
+        typer.echo(note)
     typer.echo("This run had already finished." if report.already_finished else "Training is finished.")
     typer.echo(f"Use it with: pomoscope detect PHOTOS --model {report.model}")

@@ -1,0 +1,1 @@
+"""Teaching an examiner new classes and new orchards from a few photos, without torch."""
