@@ -16,6 +16,7 @@ MOSAIC_SCALE = Scale(
     source="DTF-YOLOv11n (Plants, 2026): visual grades with no area thresholds",
 )
 GRADES = [grade.name for grade in MOSAIC_SCALE.grades]
+STRAY_SIGNS = " .,;:!。、_-\"'“”‘’"  # typed by accident at either end of a name
 ORGANS = {"leaf": "leaf", "leaves": "leaf", "fruit": "fruit", "trunk": "trunk", "branch": "branch"}
 
 
@@ -25,8 +26,9 @@ def plain_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Spellings with equal keys are one class: `Grey spot`, `grey-spot` and `grey_spot`."""
-    return "_".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", plain_name(name)).casefold()))
+    """Spellings with equal keys are one class: `Grey spot`, `grey-spot.` and `grey_spot`."""
+    text = unicodedata.normalize("NFKC", plain_name(name)).casefold()
+    return "_".join(re.split(r"[\s_-]+", text.strip(STRAY_SIGNS) or text))
 
 
 def describe(name: str) -> Category:

@@ -1,28 +1,28 @@
 """COCO JSON, with our further fields for splits, groups, meanings and lesions."""
 
 import json
-import os
 import re
-from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
 
-from pomoscope.datasets.categories import describe, name_key
+from pomoscope.datasets.categories import name_key
 from pomoscope.datasets.dataset import Dataset, Label, Origin, Sample, Split
 from pomoscope.datasets.description import Meaning
 from pomoscope.datasets.faults import Place
 from pomoscope.datasets.folder import SPLIT_NAMES
-from pomoscope.datasets.outlines import Segmentation, as_rings, as_segmentation, merged, organ_of
+from pomoscope.datasets.lesions import LESION, NOT_OUTLINED, attach_lesions
+from pomoscope.datasets.outlines import RunLengths, Segmentation, as_rings, as_segmentation
+from pomoscope.datasets.pairing import listed_photo, stated_size
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
-from pomoscope.records import HEALTHY, Rings, Scale, Unit
+from pomoscope.records import Rings, Scale, Unit
 from pomoscope.storage.texts import read_bytes, read_text
 
 MAX_BYTES = 1 << 30
-LESION = "lesion"
+OUR_INFO = {"format_version": 1}
 Id = int | str
 AnyId = TypeVar("AnyId", bound=Id | None)
 
@@ -64,6 +64,7 @@ class Annotation(Struct, omit_defaults=True, kw_only=True):
     first_grade: Any = None
     second_grade: Any = None
     origin: Any = None
+    attributes: Any = None
 
 
 class Document(Struct, omit_defaults=True, kw_only=True):
@@ -98,6 +99,7 @@ def plain_id(value: AnyId) -> AnyId | int:
 
 def read_coco(reading: Reading, files: list[Path], *, splits_from_names: bool) -> None:
     for path in files:
+        reading.opened.add(path)
         try:
             document = msgspec.convert(load_json(path), Document, strict=False)
         except msgspec.ValidationError as error:
@@ -119,7 +121,6 @@ def _split_of(reading: Reading, path: Path) -> Split | None:
 
 
 def _lesion_ids(reading: Reading, document: Document) -> set[Id]:
-    """In an organ dataset, polygons of the class `lesion` belong to the organ around them."""
     ids = {plain_id(category.id) for category in document.categories if name_key(category.name) == LESION}
     if reading.unit != "organ" or len(ids) == len(document.categories):
         return set()
@@ -155,38 +156,14 @@ def _read_images(reading: Reading, document: Document, path: Path, split: Split 
         named = (image.split or "").strip().lower()
         if named and named not in SPLIT_NAMES:
             reading.report("bad_split", place, f"the split {image.split!r} is unknown", "Write train, val or test")
-        photo = _find_photo(reading, path, image, place)
-        size = (
-            (image.width, image.height) if image.width and image.height and min(image.width, image.height) > 0 else None
-        )
+        subset = path.stem.rpartition("_")[2]  # instances_val2017.json has its photos in val2017
+        photo, size = listed_photo(reading, image.file_name, subset, place), stated_size(image.width, image.height)
         if photo and (sample := reading.add_photo(photo, place, size)):
             sample.split = SPLIT_NAMES.get(named, split)
             sample.group, sample.source = (None if v in (None, "") else str(v) for v in (image.group, image.source))
             sample.complete = image.complete
             samples[key], reading.image_ids[sample.name] = sample, key
     return samples
-
-
-def _find_photo(reading: Reading, path: Path, image: Image, place: Place) -> Path | None:
-    folder = reading.folder
-    subset = path.stem.rpartition("_")[2]  # instances_val2017.json has its photos in val2017
-    for base in (f"images/{subset}", subset, path.parent, ".", "images", path.parent / "images"):
-        if (photo := folder.inside(folder.root / base, image.file_name)) and os.path.isfile(photo):  # noqa: PTH113
-            return photo
-    if reading.labels_only:
-        absent = folder.inside(folder.root, image.file_name)
-        return absent if absent and absent != folder.root else folder.root / f"image-{len(reading.samples) + 1}"
-    # Label Studio and others keep the path that the photo had on their server.
-    name = PurePosixPath(image.file_name.replace("\\", "/"))
-    photos = folder.photos_by_stem.get(name.stem.casefold(), [])
-    photos = [photo for photo in photos if photo.name.casefold() == name.name.casefold()]
-    if len(photos) == 1:
-        return photos[0]
-    if photos:
-        reading.report_clash(place, photos)
-    else:
-        reading.report_orphan(place, image.file_name[:200])
-    return None
 
 
 def _read_annotations(
@@ -198,6 +175,8 @@ def _read_annotations(
     lesion_ids: set[Id],
 ) -> None:
     lesions: list[tuple[Sample, Rings, Place]] = []
+    ours = document.info == OUR_INFO
+    only_masks = not ours and all(item.iscrowd and item.segmentation for item in document.annotations)
     for number, item in enumerate(document.annotations, 1):
         place = Place(path, item=f"annotation {number if item.id is None else item.id}")
         if plain_id(item.image_id) not in samples:
@@ -207,21 +186,29 @@ def _read_annotations(
         try:
             if plain_id(item.category_id) in lesion_ids:
                 if not (rings := as_rings(item.segmentation, sample)):
-                    raise ValueError("the lesion is a box, not a polygon or mask like the others")
+                    raise ValueError(NOT_OUTLINED)
                 lesions.append((sample, rings, place))
                 continue
             label = _label(item, sample, categories)
         except KeyError as error:
-            reading.report("class_range", place, f"class {error} is unknown", "Correct the label or add the class")
+            reading.report_unknown_class(place, error.args[0])
         except ValueError as error:
-            reading.report("bad_shape", place, str(error), "Correct it or draw it again")
+            reading.report_bad_shape(place, str(error))
         else:
-            if item.iscrowd:
+            if item.iscrowd and not only_masks and not _is_cvats_mask(item):
                 sample.crowds.append(label)
+                if not ours:
+                    remedy = "They are neither learned nor scored. If each is one object, set `iscrowd` to 0"
+                    reading.pass_over("crowd regions", place, remedy)
             else:
                 reading.add_label(sample, label, place, "; a COCO box is x, y, width, height, not corners")
     if lesions:
-        _attach_lesions(reading, lesions, [sample for sample in samples.values() if sample])
+        attach_lesions(reading, lesions, [sample for sample in samples.values() if sample])
+
+
+def _is_cvats_mask(item: Annotation) -> bool:
+    """CVAT sets `iscrowd` on every mask, since COCO's own data uses run lengths for nothing else."""
+    return isinstance(item.segmentation, RunLengths) and isinstance(item.attributes, dict)
 
 
 def _label(item: Annotation, sample: Sample, categories: dict[Id, int]) -> Label:
@@ -263,21 +250,6 @@ def _box_area(box: tuple[float, float, float, float]) -> float:
     return round((box[2] - box[0]) * (box[3] - box[1]), 6)
 
 
-def _attach_lesions(reading: Reading, lesions: list[tuple[Sample, Rings, Place]], samples: list[Sample]) -> None:
-    drawn: dict[int, list[Rings]] = defaultdict(list)
-    for sample, rings, place in lesions:
-        if organ := organ_of(rings, sample.labels):
-            drawn[id(organ)].append(rings)
-        else:
-            remedy = 'Draw the organ too. If lesions are a class of their own, add "unit": "lesion" to the file'
-            reading.report("stray_lesion", place, "the lesion lies in no organ's box", remedy)
-    for label in (label for sample in samples for label in sample.labels):
-        if id(label) in drawn:
-            label.lesions = (label.lesions or []) + merged(drawn[id(label)])
-        elif label.lesions is None and describe(reading.names[label.category]).disease == HEALTHY:
-            label.lesions = []
-
-
 def write_coco(dataset: Dataset, out: Path) -> dict[str, str]:
     """CVAT's layout: annotations/instances_SPLIT.json for the photos in images/SPLIT."""
     categories = [
@@ -289,9 +261,8 @@ def write_coco(dataset: Dataset, out: Path) -> dict[str, str]:
     for number, sample in enumerate(dataset.samples, 1):
         _, subset, name = sample.name.split("/", 2)
         if subset not in documents:
-            info = {"format_version": 1}
             documents[subset] = Document(
-                info=info, unit=dataset.unit, scale=dataset.scale, categories=categories, images=[], annotations=[]
+                info=OUR_INFO, unit=dataset.unit, scale=dataset.scale, categories=categories, images=[], annotations=[]
             )
         documents[subset].images.append(
             Image(number, name, sample.width, sample.height, sample.split, sample.group, sample.source, sample.complete)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from pomoscope.records import Box, Category, Rings, Scale, Unit
 
 Format = Literal["yolo", "voc", "coco", "folders"]
+ReadFormat = Literal[Format, "labelme", "cvat"]  # these two are not written
 Split = Literal["train", "val", "test"]
 # A person drew the box, corrected a model's finding or confirmed it; or nobody has checked the model's.
 Origin = Literal["drawn", "corrected", "confirmed", "model"]

@@ -8,7 +8,8 @@ import yaml
 from msgspec import Struct
 
 from pomoscope.datasets.categories import name_key
-from pomoscope.datasets.dataset import Dataset, Format
+from pomoscope.datasets.dataset import Dataset, ReadFormat
+from pomoscope.datasets.folder import SPLIT_NAMES
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Scale, Unit
 from pomoscope.storage.texts import TextLoader, read_yaml
@@ -17,6 +18,7 @@ Paths = str | list[str]
 DESCRIPTION_FILE = "data.yaml"
 DESCRIPTION_VERSION = 1
 CHOICES = ("format", "unit", "missing_labels", "kind", "organ")  # read in any case
+SPLIT_KEYS = {**SPLIT_NAMES, "training": "train", "testing": "test"}  # also in any case: CVAT has `Validation`
 TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -28,11 +30,10 @@ class Meaning(Struct, forbid_unknown_fields=True):
 
 class Description(Struct):
     format_version: int = DESCRIPTION_VERSION
-    format: Format | None = None
+    format: ReadFormat | None = None
     path: str = "."
     train: Paths = []
     val: Paths = []
-    valid: Paths = []
     test: Paths = []
     unsplit: Paths = []
     names: list[str] | dict[int, str] = []
@@ -55,9 +56,21 @@ class _Loader(TextLoader):
         return kept | {key: kept[key].lower() for key in CHOICES if isinstance(kept.get(key), str)}
 
 
+def _with_our_splits(content: Any) -> Any:
+    if not isinstance(content, dict):
+        return content
+    splits: dict[str, list[Any]] = {}
+    for key, value in content.items():
+        if value and (split := SPLIT_KEYS.get(str(key).lower())):
+            known = splits.setdefault(split, [])
+            known += [entry for entry in (value if isinstance(value, list) else [value]) if entry not in known]
+    return content | splits
+
+
 def read_description(path: Path) -> Description:
     try:
-        found = msgspec.convert(read_yaml(path, "a dataset YAML", "Correct it", _Loader), Description, strict=False)
+        content = _with_our_splits(read_yaml(path, "a dataset YAML", "Correct it", _Loader))
+        found = msgspec.convert(content, Description, strict=False)
     except msgspec.ValidationError as error:
         raise PomoscopeError(f"{path}: not a dataset YAML ({error}). Correct it.") from error
     if found.format_version > DESCRIPTION_VERSION:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from pomoscope.datasets.categories import describe_all, name_key, plain_name
-from pomoscope.datasets.dataset import Dataset, Format, Label, Sample
+from pomoscope.datasets.dataset import Dataset, Label, ReadFormat, Sample
 from pomoscope.datasets.description import Description, Meaning
 from pomoscope.datasets.faults import Fault, Place
 from pomoscope.datasets.folder import Folder
@@ -29,9 +29,11 @@ class Reading:
         self.folder = folder
         self.description = description
         self.labels_only = labels_only
-        self.format: Format = "coco"
+        self.format: ReadFormat = "coco"
         self.faults: list[Fault] = []
         self.samples: dict[Path, Sample] = {}
+        self.opened: set[Path] = set()  # the label files that were read, or reported
+        self._passed_over: set[str] = set()
         self.names: list[str] = []
         self.meanings = {name_key(name): meaning for name, meaning in description.classes.items()}
         self.unit = description.unit
@@ -142,6 +144,18 @@ class Reading:
                 "or put `missing_labels: background` in data.yaml"
             )
             self.report("missing_labels", Place(photo), f"the photo has no {ending} label file", remedy)
+
+    def report_bad_shape(self, place: Place, cause: str) -> None:
+        self.report("bad_shape", place, cause, "Correct it or draw it again")
+
+    def report_unknown_class(self, place: Place, name: object) -> None:
+        self.report("class_range", place, f"class {name!r} is unknown", "Correct the label or add the class")
+
+    def pass_over(self, what: str, place: Place, remedy: str = "If they name a disease, make it a class") -> None:
+        """Warn, the first time, of something in a label file that makes no label."""
+        if what not in self._passed_over:
+            self._passed_over.add(what)
+            self.report("unread", place, f"{what}, here and elsewhere, are not read as labels", remedy, warning=True)
 
     def report_orphan(self, place: Place, photo: str = "its photo") -> None:
         self.report("orphan_labels", place, f"{photo} is not in the dataset", "Add the photo or delete the labels")

@@ -13,7 +13,8 @@ from pomoscope.datasets.dataset import Dataset, Format, Sample
 from pomoscope.datasets.description import write_description
 from pomoscope.datasets.details import write_details
 from pomoscope.datasets.folder import absolute, named_split
-from pomoscope.datasets.voc import KIND_FOLDERS, write_voc
+from pomoscope.datasets.pairing import KIND_FOLDERS
+from pomoscope.datasets.voc import write_voc
 from pomoscope.datasets.yolo import NOT_LABELS, write_yolo
 from pomoscope.errors import PomoscopeError
 

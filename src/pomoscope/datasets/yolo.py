@@ -33,6 +33,7 @@ def read_yolo(reading: Reading) -> None:
             reading.report_unlabelled(photo, ".txt")
             continue
         owners[key].append(photo)
+        reading.opened.add(files[key])
         with reading.trying(files[key]):
             for number, line in read_lines(files[key]):
                 if not line.startswith("#") and line.strip(",;"):
@@ -40,12 +41,13 @@ def read_yolo(reading: Reading) -> None:
     for key, sharing in owners.items():
         if len(sharing) > 1:
             reading.report_clash(Place(files[key]), sharing)
-    # Labels of a photo that the YAML leaves out are not orphans.
+    # Labels of a photo that the YAML leaves out are not orphans, but unread.
     claimed = {key for photo in folder.photos for key in _label_keys(folder, photo)}
     label_folders = {files[key].parent for key in owners}
     for key, path in files.items():
         among_labels = path.parent in label_folders or "labels" in folder.name(path.parent).lower().split("/")
         if key not in claimed and among_labels and not NOT_LABELS.fullmatch(path.stem.lower()):
+            reading.opened.add(path)
             reading.report_orphan(Place(path))
 
 
@@ -86,7 +88,7 @@ def _class_names(reading: Reading) -> list[str]:
 
 def _listed_photos(reading: Reading) -> list[tuple[Path, Split | None]]:
     folder, description = reading.folder, reading.description
-    entries = {key: getattr(description, key) for key in ("train", "val", "valid", "test", "unsplit")}
+    entries = {key: getattr(description, key) for key in ("train", "val", "test", "unsplit")}
     entries = {key: [value] if isinstance(value, str) else value for key, value in entries.items() if value}
     if not entries:
         return [(photo, folder.split_of(photo)) for photo in folder.photos]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pomoscope.datasets.check import check_photos
 from pomoscope.datasets.counts import Counts, count
-from pomoscope.datasets.dataset import Format
+from pomoscope.datasets.dataset import Format, ReadFormat
 from pomoscope.datasets.description import TEMPLATES, read_description
 from pomoscope.datasets.faults import Fault, raise_on_faults
 from pomoscope.datasets.folder import check_outside
@@ -23,7 +23,7 @@ from pomoscope.records import Progress
 
 class CheckReport(Struct):
     ok: bool
-    format: Format
+    format: ReadFormat
     photos: int
     labels: int
     faults: list[Fault]
@@ -37,7 +37,7 @@ class DataReport(Struct):
 
 def check_data(dataset: str | Path, *, encoding: str | None = None, progress: Progress | None = None) -> CheckReport:
     """Every fault in the labels and photos, copies across splits among them."""
-    reading = inspect_dataset(dataset, encoding=encoding)
+    reading = inspect_dataset(dataset, encoding=encoding, quiet=True)
     check_photos(reading, progress)
     samples = reading.dataset().samples
     faults, warnings = ([f for f in reading.faults if f.severity == severity] for severity in ("fault", "warning"))
@@ -72,7 +72,7 @@ def split_data(
     format: Format | None = None,
     progress: Progress | None = None,
 ) -> DataReport:
-    """Write a copy with new splits, by default in the same format.
+    """Write a copy with new splits, by default in the same format, or as COCO if that is one that is only read.
 
     Near-duplicates and the dataset's groups stay together, as do photos that agree in any one of `group_by`.
     """
@@ -87,7 +87,8 @@ def split_data(
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=Path(out).parent) as scratch:
         if offline_copies:
             data = with_offline_copies(data, Path(scratch), seed)
-        return DataReport(count(data), write_dataset(data, out, format or reading.format))
+        own = "coco" if reading.format == "labelme" or reading.format == "cvat" else reading.format
+        return DataReport(count(data), write_dataset(data, out, format or own))
 
 
 def convert_data(dataset: str | Path, *, out: str | Path, format: Format, encoding: str | None = None) -> DataReport:

@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 import shapely
 
-from pomoscope.datasets.coco import LESION
 from pomoscope.datasets.dataset import Dataset, Label
 from pomoscope.datasets.from_findings import model_label
+from pomoscope.datasets.lesions import LESION
 from pomoscope.records import UNKNOWN, Category, Finding, Rings
 
 
