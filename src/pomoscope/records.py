@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 HEALTHY = "healthy"
 UNIDENTIFIED = "unidentified"  # plainly damaged, but no name is sure enough
@@ -74,6 +74,7 @@ class Finding(Struct, kw_only=True):
     second_area_pct: float | None = None
     second_grade: str | None = None
     edited: tuple[Aspect, ...] = ()  # what a person set; the rest is the model's
+    examined: bool = True  # false in video if the verdict is carried from another frame; it then has no vote
 
 
 class Result(Struct, kw_only=True):
@@ -96,11 +97,20 @@ class Result(Struct, kw_only=True):
     findings: list[Finding] = []
     unassessed: Unassessed | None = None  # such a picture is not one without leaves
     known_as: str | None = None  # the identity, where it is not `source`
+    observed: bool = True  # false for a frame that no network saw, whose boxes were carried by the picture's motion
 
     @property
     def identity(self) -> str:
         """The name under which corrections and audits know it. Unlike `source`, it stays when the file is moved."""
         return self.known_as or self.source
+
+    def to_json(self) -> str:
+        """As its line in results.jsonl."""
+        return json.encode(self).decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, as plain dicts and lists."""
+        return json.decode(json.encode(self))
 
 
 class Run(Struct, kw_only=True):

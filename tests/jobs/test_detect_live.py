@@ -26,7 +26,7 @@ def test_a_slow_reader_gets_the_newest_frame():
     with RtspCamera(lambda number: np.full((64, 64, 3), 2 * number % 256, np.uint8)) as server:
         numbers, sent = [], []
         for frame in camera.Camera(server.url).frames():
-            numbers.append(round(frame.pixels.mean() / 2))
+            numbers.append(round(frame.photo().pixels.mean() / 2))
             if len(numbers) == 4:
                 break
             sent.append(len(server.sent_at))

@@ -136,5 +136,5 @@ def test_recordings_are_what_browsers_play(tmp_path):
         assert (codec.name, codec.pix_fmt, codec.width, codec.height) == ("h264", "yuv420p", 96, 64)
     frames = frames_of(tmp_path / "a.mp4")
     assert [frame.time_s for frame in frames] == pytest.approx(times)
-    assert np.abs(frames[0].pixels[8, 8] - np.array(RED)).max() < 6
+    assert np.abs(frames[0].photo().pixels[8, 8] - np.array(RED)).max() < 6
     assert [path.name for path in tmp_path.iterdir()] == ["a.mp4"]

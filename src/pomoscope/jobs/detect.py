@@ -19,14 +19,14 @@ from pomoscope.jobs.detect_loop import Detecting
 from pomoscope.media.camera import Camera, is_live
 from pomoscope.pipeline.cluster import cluster
 from pomoscope.records import Progress, Result, Run
-from pomoscope.results.again import finish_replacing, is_outdated, plan_again, replace_results
+from pomoscope.results.again import finish_replacing, has_carried_findings, is_outdated, plan_again, replace_results
 from pomoscope.results.default_folder import default_out
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.planning import plan_run
 from pomoscope.results.promises import unfinished
 from pomoscope.results.reading import read_run
 from pomoscope.results.sources import Input, Sources, find_sources, fingerprint_of
-from pomoscope.results.store import Store
+from pomoscope.results.store import OtherRun, Store
 from pomoscope.storage.disk import owning, writing_to
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def detect(
     out: str | Path | None = None,
     again: bool = False,
     pictures: bool = True,
+    every_frame: bool = False,
     gpx: str | Path | None = None,
     clock_offset_s: float | None = None,
     seconds: float | None = None,
@@ -77,6 +78,8 @@ def detect(
     their clock. `seconds` ends a live run. `scheduler` is the address of a Dask cluster that shares the photos' and
     the model's folders. `notice` heads the report. `on_result` gets each line once it is stored. Setting `cancel`
     ends the run early with whole files.
+
+    In video the networks see only the frames that add something, unless `every_frame` is set.
 
     `again` analyses all that `out` holds with this model and these settings, if others made it. People's corrections
     and the audit are kept, and the old results stay until the new ones are whole.
@@ -99,9 +102,14 @@ def detect(
     finish_replacing(folder)
     if again and (not named or ResultFolder(folder).holds_results()):
         run = _described(run, gpx, clock_offset_s, notice or read_run(folder).settings.get("notice"))
-    redo = again and is_outdated(folder, run)
-    command = DetectCommand(found.roots, folder, analyser, settings.get("scale"), pictures, gpx, clock_offset_s, redo)
-    footage = None if redo else _footage(analyser, camera, found.inputs, gpx, clock_offset_s, pictures)
+    is_sparse = every_frame and not camera and has_carried_findings(folder)
+    redo = again and (is_sparse or is_outdated(folder, run))
+    command = DetectCommand(
+        found.roots, folder, analyser, settings.get("scale"), pictures, every_frame, gpx, clock_offset_s, redo
+    )
+    if is_sparse and not redo:
+        raise OtherRun(f"{folder}: holds videos that were analysed without --every-frame. {command.remedy()}")
+    footage = None if redo else _footage(command, camera, found.inputs)
     cancel = cancel or threading.Event()
 
     with writing_to(folder), ExitStack() as held, ExitStack() as opened:
@@ -109,7 +117,7 @@ def detect(
         if redo:
             held.enter_context(owning(folder, "run"))
             plan = plan_again(folder, found, run)
-            footage = _footage(analyser, None, plan.inputs, gpx, clock_offset_s, pictures)
+            footage = _footage(command, None, plan.inputs)
             store = opened.enter_context(Store(ResultFolder(folder).again, run))
         else:
             store = held.enter_context(Store(folder, run, "Give another --out." if camera else command.remedy()))
@@ -163,14 +171,14 @@ def _report(folder: Path, job: Detecting, kept: int, notes: list[str]) -> Detect
     )
 
 
-def _footage(
-    analyser: Analyser, camera: Camera | None, inputs: list[Input], gpx: Path | None, offset_s: float | None, show: bool
-) -> "Footage | None":
+def _footage(command: DetectCommand, camera: Camera | None, inputs: list[Input]) -> "Footage | None":
+    gpx = command.gpx
     if camera or any(item.is_video for item in inputs):
         from pomoscope.media.gpx import Route
         from pomoscope.pipeline.footage import Footage
 
-        return Footage(analyser, Route(gpx, offset_s) if gpx else None, show=show)
+        route = Route(gpx, command.clock_offset_s) if gpx else None
+        return Footage(command.analyser, route, command.pictures, command.every_frame)
     if gpx and inputs:
         raise PomoscopeError(f"{gpx}: a track places videos and cameras, but there are only photos. Leave it out.")
     return None

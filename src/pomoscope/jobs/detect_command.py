@@ -24,6 +24,7 @@ class DetectCommand(Struct):
     analyser: Analyser
     scale: str | Path | Scale | None  # as it was given
     pictures: bool
+    every_frame: bool
     gpx: Path | None
     clock_offset_s: float | None
     again: bool
@@ -33,7 +34,8 @@ class DetectCommand(Struct):
         named = list(sources or map(str, self.sources))
         words = ["pomoscope", "detect", *named, "--out", str(self.out.absolute())]
         words += [word for name, value in self._options().items() if value is not None for word in (name, str(value))]
-        words += ["--no-pictures"] * (not self.pictures) + ["--again"] * self.again
+        words += ["--no-pictures"] * (not self.pictures) + ["--every-frame"] * self.every_frame
+        words += ["--again"] * self.again
         return printable(subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words))
 
     def remedy(self) -> str:

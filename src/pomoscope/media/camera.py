@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,6 +15,9 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.frames import Frame
+
+if TYPE_CHECKING:
+    from pomoscope.media.decoded import Decoded
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "http", "https", "udp", "tcp")
 CONNECT_S = 8.0
@@ -59,7 +63,7 @@ class Camera:
         host = host if re.fullmatch(r"([\w.-]+|\[[\w:]+\])(:\d+)?", host) else "stream"
         self.name = f"{scheme.lower()}://{host}" if is_address else f"camera-{self._device}"
         self._changed = threading.Condition()
-        self._newest: tuple[np.ndarray, float, datetime] | None = None
+        self._newest: tuple[np.ndarray | Decoded, float, datetime] | None = None
         self._failure: str | None = None
 
     def frames(self, stop: threading.Event | None = None, seconds: float | None = None) -> Iterator[Frame | Lost]:
@@ -85,7 +89,7 @@ class Camera:
                 if newest:
                     pixels, heard, moment = newest
                     began, lost = began if index else heard, False
-                    yield Frame(index=index, time_s=round(heard - began, 4), pixels=pixels, moment=moment)
+                    yield Frame(index=index, time_s=round(heard - began, 4), stored=pixels, moment=moment)
                     index += 1
                 elif not lost and (failure or time.monotonic() - heard > (SILENCE_S if index else 2 * CONNECT_S)):
                     cause = failure or "it sends no frames"
@@ -117,20 +121,19 @@ class Camera:
                 self._changed.notify()
             done.wait(RETRY_S)
 
-    def _from_stream(self) -> Iterator[np.ndarray]:
+    def _from_stream(self) -> Iterator["Decoded"]:
         import av
-        from av.video.reformatter import VideoReformatter
 
-        from pomoscope.media.video import FRAME_LIMIT, to_rgb
+        from pomoscope.media.decoded import Decoded
+        from pomoscope.media.video import FRAME_LIMIT
 
-        converter = VideoReformatter()
         with av.open(self._source, "r", options=STREAM_OPTIONS, timeout=(CONNECT_S, SILENCE_S)) as container:
             stream = container.streams.video[0]
             stream.cctx.thread_type = "SLICE"  # frame threads would each hold a frame back
             stream.cctx.options = {**FRAME_LIMIT}
             for packet in container.demux(stream):
                 try:
-                    yield from (to_rgb(frame, converter) for frame in stream.decode(packet))
+                    yield from map(Decoded, stream.decode(packet))
                 except av.InvalidDataError:
                     continue  # usual until the first key frame
 

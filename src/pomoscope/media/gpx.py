@@ -3,8 +3,6 @@
 Not read with gpxpy, which holds the whole document in memory and expands XML entities.
 """
 
-import math
-from bisect import bisect_left
 from codecs import BOM_UTF8
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,12 +13,11 @@ from defusedxml import ElementTree
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.photos import open_file
+from pomoscope.media.positions import MARGIN_S, Positions
 from pomoscope.storage.decimals import parse_decimal
 
 MAX_BYTES = 128 << 20
 MAX_LEADING_BYTES = 1 << 16
-MAX_GAP_S = 60  # across a longer break in the track, the position is not known
-MARGIN_S = 5  # this near to a point, its position holds
 
 
 class Route:
@@ -30,25 +27,17 @@ class Route:
         if offset_s is not None and not abs(offset_s) < 2e9:
             raise PomoscopeError(f"A clock offset of {offset_s} is out of range. Give it in seconds.")
         self.path, self.offset_s = path, offset_s
-        self._points = sorted(_read_points(path))
-        if not self._points:
+        self._positions = Positions(_read_points(path))
+        if not self._positions.points:
             raise PomoscopeError(f"{path}: holds no track points with times. Export the recorded track, not a route.")
 
     def position(self, moment: datetime) -> tuple[float, float] | tuple[None, None]:
         """Latitude and longitude at a moment of the camera's clock."""
-        now = moment.timestamp() + (self.offset_s or 0)
-        index = bisect_left(self._points, (now,))
-        before, after = self._points[max(index - 1, 0)], self._points[min(index, len(self._points) - 1)]
-        if 0 < (gap := after[0] - before[0]) <= MAX_GAP_S:
-            share = (now - before[0]) / gap
-            lon = math.remainder(before[2] + share * math.remainder(after[2] - before[2], 360), 360)
-            return round(before[1] + share * (after[1] - before[1]), 7), round(lon, 7)
-        nearest = min(before, after, key=lambda point: abs(point[0] - now))
-        return nearest[1:] if abs(nearest[0] - now) <= MARGIN_S else (None, None)
+        return self._positions.at(moment.timestamp() + (self.offset_s or 0))
 
     def start_of(self, name: str, started: datetime | None, duration_s: float) -> datetime:
         """When a video began by the camera's clock. Raises if the track cannot place it."""
-        first, last = (datetime.fromtimestamp(self._points[end][0], UTC) for end in (0, -1))
+        first, last = (datetime.fromtimestamp(self._positions.points[end][0], UTC) for end in (0, -1))
         if started is None:
             if self.offset_s is None:
                 raise PomoscopeError(

@@ -75,6 +75,14 @@ class Photo(Struct, kw_only=True):
         return self if enough or not self.larger else self.larger(longest)
 
 
+def photo_from(picture: np.ndarray) -> Photo:
+    """An array that a user gave."""
+    pixels = np.asarray(picture)
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
+        raise PomoscopeError(f"Expected an H×W×3 RGB array of uint8, but got {pixels.shape} of {pixels.dtype}.")
+    return Photo(pixels=np.ascontiguousarray(pixels), width=pixels.shape[1], height=pixels.shape[0])
+
+
 def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | None = None) -> Photo:
     """Decode a photo, shrunk by a whole factor as long as its long side keeps at least `longest` pixels.
 

@@ -7,10 +7,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.decoded import Decoded
 from pomoscope.media.frames import Frame
 from pomoscope.media.hdr import Transfer
 from pomoscope.media.photos import open_file
@@ -20,10 +19,6 @@ CONTAINERS_ONLY = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg", "protocol
 MAX_FRAME_PIXELS = 8192 * 4608
 FRAME_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 HDR_TRANSFERS: dict[int, Transfer] = {16: "pq", 18: "hlg"}
-
-
-def to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
-    return converter.reformat(frame, format="rgb24", src_color_range=frame.color_range, threads=1).to_ndarray()
 
 
 class Video:
@@ -63,7 +58,6 @@ class Video:
     def frames(self, start: int = 0) -> Iterator[Frame]:
         """Every frame from `start`. Damage is passed over, and raised after the last frame that could be read."""
         self._stream.cctx.thread_type = "AUTO"
-        converter = VideoReformatter()
         damage: list[Exception] = []
         held: Frame | None = None  # one behind, to know the last
         first_s: float | None = None
@@ -81,7 +75,7 @@ class Video:
             held = Frame(
                 index=index,
                 time_s=round(time_s, 4),
-                pixels=to_rgb(decoded, converter),
+                stored=Decoded(decoded),
                 turns=round(decoded.rotation / 90) % 4,
                 stretch=min(max(float(self._stream.sample_aspect_ratio or 1), 0.25), 4),
                 hdr=HDR_TRANSFERS.get(decoded.color_trc),

@@ -6,11 +6,13 @@ from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.lighting import unassessable
-from pomoscope.media.photos import Photo, open_file
-from pomoscope.records import UNASSESSED, Finding, Result
+from pomoscope.media.photos import Photo, open_file, photo_from
+from pomoscope.records import UNASSESSED, Finding, Result, Unassessed
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 
 Job = TypeVar("Job")
@@ -61,6 +63,15 @@ def analyse_photo(analyser: Analyser, item: Input) -> tuple[Result, Photo | None
     return result, photo
 
 
+def assess(picture: np.ndarray | Path | str, analyser: Analyser) -> Result:
+    """The result for one RGB array or photo file. Unlike bare findings, it tells a blind camera from an empty view."""
+    if isinstance(picture, Path | str):
+        source, photo = Path(picture).name, analyser.read(Path(picture))
+    else:
+        source, photo = "frame", photo_from(picture)
+    return result_of(source, photo, analyser(photo))
+
+
 def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
     """What a model says of a picture that cannot show disease is not kept."""
     unassessed = unassessable(photo.pixels)
@@ -71,7 +82,11 @@ def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
         taken_at=photo.taken_at,
         lat=photo.lat,
         lon=photo.lon,
-        notes=[*photo.notes, f"Not assessed, because {UNASSESSED[unassessed]}."] if unassessed else photo.notes,
+        notes=[*photo.notes, *unassessed_note(unassessed)],
         findings=[] if unassessed else findings,
         unassessed=unassessed,
     )
+
+
+def unassessed_note(unassessed: Unassessed | None) -> list[str]:
+    return [f"Not assessed, because {UNASSESSED[unassessed]}."] if unassessed else []

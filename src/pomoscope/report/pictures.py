@@ -54,7 +54,10 @@ def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
 
 def annotate(pixels: np.ndarray, result: Result, smallest: int = SMALLEST) -> np.ndarray:
     """A copy of the RGB `pixels`, which show the whole photo at any size, with boxes, masks and labels."""
-    longest = min(max(*pixels.shape[:2], smallest), LARGEST)
+    return annotate_at(pixels, result, min(max(*pixels.shape[:2], smallest), LARGEST))
+
+
+def annotate_at(pixels: np.ndarray, result: Result, longest: int) -> np.ndarray:
     canvas = pixels.copy() if longest == max(pixels.shape[:2]) else fit(pixels, longest)
     height, width = canvas.shape[:2]
     scale_xy = width / (result.width or width), height / (result.height or height)

@@ -61,6 +61,7 @@ def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path
     from pomoscope.media.recording import Recording
     from pomoscope.media.video import Video
     from pomoscope.pipeline.footage import SHOWN_LONGEST
+    from pomoscope.report.film import SteadyMasks
 
     verdicts: dict[int | None, Finding | None] = {}
     for model, person in pairs:
@@ -80,6 +81,6 @@ def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path
         Video(unchanged_original(pairs[0][0], photos), source) as video,
         Recording(ResultFolder(folder).video(source), video.rate) as recording,
     ):
-        for line, frame in zip(lines, video.frames(), strict=False):
+        for line, frame in zip(map(SteadyMasks(), lines), video.frames(), strict=False):
             line.findings = [*filter(None, map(shown, line.findings)), *added.get(line.frame, ())]
             recording.add(annotate(frame.photo(SHOWN_LONGEST).pixels, line), frame.time_s)

@@ -17,7 +17,7 @@ from pomoscope.results.corrections import append_corrections, read_corrections, 
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.planning import RunPlan, keep_result, plan_run
 from pomoscope.results.promises import Inputs, read_inputs
-from pomoscope.results.reading import read_run
+from pomoscope.results.reading import read_lines, read_run
 from pomoscope.results.recognising import Known, read_known
 from pomoscope.results.removals import read_removals
 from pomoscope.results.sources import Input, Sources
@@ -32,6 +32,11 @@ def is_outdated(folder: Path, run: Run) -> bool:
         return False
     before = read_run(folder)
     return difference(before, run) is not None or before.pomoscope_version != run.pomoscope_version
+
+
+def has_carried_findings(folder: Path) -> bool:
+    """Whether the networks were spared some of its frames or views."""
+    return any(not (line.observed and all(each.examined for each in line.findings)) for line in read_lines(folder))
 
 
 def plan_again(folder: Path, sources: Sources, run: Run) -> RunPlan:

@@ -5,8 +5,10 @@ from functools import lru_cache
 import cv2
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pomoscope.media.resizing import fit
+from pomoscope.records import Box
 
 LONGEST = 256
 STILL = np.eye(2, 3)
@@ -15,9 +17,20 @@ STILL = np.eye(2, 3)
 class View(Struct):
     """What motion is measured on. Making it needs no other frame, so it can be done on any thread."""
 
+    colour: np.ndarray
     grey: np.ndarray
     corners: np.ndarray  # N×2
     scale: float  # pixels of the frame to one of `grey`
+    sharpness: float
+
+    @property
+    def size(self) -> np.ndarray:
+        """The frame's width and height."""
+        return np.array(self.grey.shape[::-1]) * self.scale
+
+    def sharpness_in(self, box: Box) -> float:
+        x0, y0, x1, y1 = (max(0, int(value / self.scale)) for value in box)
+        return _sharpness(self.grey[y0 : y1 + 1, x0 : x1 + 1])
 
 
 class Motion(Struct):
@@ -27,11 +40,24 @@ class Motion(Struct):
     points: np.ndarray  # N×2, in the last frame
     parallax: np.ndarray  # N×2, how much further each point moved than the camera explains
 
+    @property
+    def measured(self) -> bool:
+        """If not, `camera` is a guess."""
+        return len(self.points) > 0
+
+    @property
+    def flow(self) -> np.ndarray:
+        """How far each point moved."""
+        return self.shift_at(self.points) + self.parallax
+
+    def shift_at(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.camera[:, :2].T + self.camera[:, 2] - points
+
     def carry(self, boxes: np.ndarray) -> np.ndarray:
         """Where N×4 boxes of the last frame are now. Near leaves pass faster than the orchard behind them."""
         centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
         inside = (np.abs(self.points - centres[:, None]) < halves[:, None]).all(2)
-        moved = centres @ self.camera[:, :2].T + self.camera[:, 2]
+        moved = centres + self.shift_at(centres)
         for index in np.flatnonzero(inside.sum(1) >= 3):
             own = np.sort(self.parallax[inside[index]], axis=0)
             moved[index] += own[len(own) // 2]
@@ -39,28 +65,35 @@ class Motion(Struct):
         return np.hstack([moved - halves, moved + halves])
 
 
+UNMEASURED = Motion(STILL, np.empty((0, 2)), np.empty((0, 2)))
+
+
 def view_of(pixels: np.ndarray, width: int) -> View:
     """`pixels` may be a shrunk copy of a frame that is `width` wide."""
-    grey = fit(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), LONGEST)
-    corners = cv2.goodFeaturesToTrack(grey, 60, 0.01, 10)
-    return View(
-        grey, np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2), width / grey.shape[1]
-    )
+    colour = fit(pixels, LONGEST).copy()  # a camera may fill the same buffer again
+    grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    found = cv2.goodFeaturesToTrack(grey, 80, 0.01, 10)
+    corners = np.empty((0, 2), np.float32) if found is None else found.reshape(-1, 2)
+    return View(colour, grey, corners, width / grey.shape[1], _sharpness(grey))
+
+
+def _sharpness(grey: np.ndarray) -> float:
+    """Comparable only between pictures of the same things."""
+    return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0]) if grey.size else 0.0
 
 
 def measure_motion(before: View, after: View, guess: np.ndarray = STILL) -> Motion:
     """Follow corners from where `guess`, the last camera motion, puts them; failing that, find the shift afresh."""
-    nothing = np.empty((0, 2))
     if before.grey.shape != after.grey.shape or min(before.grey.shape) < 16:
-        return Motion(STILL, nothing, nothing)
+        return UNMEASURED
     motion, agreeing = _follow(before, after, guess)
-    if agreeing < max(8, len(before.corners) / 2):
+    if agreeing < max(8, len(before.corners) / 3):
         # At a few frames a second, or after a jerk, corners jump further than optical flow reaches.
         for shift in _shifts(before.grey, after.grey):
             other, others_agreeing = _follow(before, after, np.column_stack([np.eye(2), shift * before.scale]))
             if others_agreeing > agreeing:
                 motion, agreeing = other, others_agreeing
-    return motion if motion and agreeing >= 4 else Motion(guess, nothing, nothing)
+    return motion if motion and agreeing >= 4 else replace(UNMEASURED, camera=guess)
 
 
 def _follow(before: View, after: View, guess: np.ndarray) -> tuple[Motion | None, int]:

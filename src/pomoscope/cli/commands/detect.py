@@ -42,6 +42,9 @@ def detect(
     tile: Annotated[
         int | None, Option(help="Side of a tile in pixels; 0 for none.", show_default="lesion models tile large photos")
     ] = None,
+    every_frame: Annotated[
+        bool, Option("--every-frame", help="Run the networks on every frame, which is slower.", rich_help_panel=VIDEO)
+    ] = False,
     gpx: Annotated[Path | None, Option(help="A GPX track that places the frames.", rich_help_panel=VIDEO)] = None,
     clock_offset: Annotated[
         float | None, Option(help="Seconds to add to the camera's clock to match the track.", rich_help_panel=VIDEO)
@@ -78,6 +81,7 @@ def detect(
             out=out,
             again=again,
             pictures=pictures,
+            every_frame=every_frame,
             confidence=confidence,
             tile=tile,
             engine=engine,

@@ -1,0 +1,49 @@
+"""Finding an organ by its own pixels. On a smooth leaf, optical flow finds no corners and follows the backdrop."""
+
+import cv2
+import numpy as np
+
+from pomoscope.tracking.motion import Motion, View
+
+INSET = 0.15  # of each side of a box, whose corners show what lies behind the organ
+LEAST_PIXELS = 3
+# The same organ differs by less than this many levels and its own contrast; another organ, by twice its contrast.
+NOISE = 14
+# An organ is looked for this many pixels of a view from where the flow puts it, and further the more the picture moved.
+LEAST_REACH, MOST_REACH, PARALLAX = 2, 40, 2.0
+
+
+class Patch:
+    """The middle of a box in one view."""
+
+    def __init__(self, view: View, box: np.ndarray) -> None:
+        self.box = box
+        x0, y0, x1, y1 = (box / view.scale).tolist()
+        across, down = (x1 - x0) * INSET, (y1 - y0) * INSET
+        left, top = max(0, round(x0 + across)), max(0, round(y0 + down))
+        self._pixels = view.colour[top : round(y1 - down), left : round(x1 - across)].copy()
+        self._limit = NOISE**2 + (float((cv2.meanStdDev(self._pixels)[1] ** 2).mean()) if self._pixels.size else 0)
+        self._offset = left - (x0 + x1) / 2, top - (y0 + y1) / 2
+
+    def find(self, view: View, expected: np.ndarray, reach: int) -> np.ndarray | None:
+        """The `expected` box, moved by up to `reach` to where the patch is. None if another thing is there."""
+        x0, y0, x1, y1 = (expected / view.scale).tolist()
+        x, y = (x0 + x1) / 2 + self._offset[0], (y0 + y1) / 2 + self._offset[1]
+        (height, width), left, top = view.grey.shape, round(x), round(y)
+        visible = self._pixels[max(0, -top) : max(0, height - top), max(0, -left) : max(0, width - left)]
+        if min(visible.shape[:2]) < LEAST_PIXELS:
+            return expected  # a sliver has no look of its own
+        from_x, from_y = max(0, left - reach), max(0, top - reach)
+        window = view.colour[
+            from_y : max(0, top) + visible.shape[0] + reach, from_x : max(0, left) + visible.shape[1] + reach
+        ]
+        least, _, (at_x, at_y), _ = cv2.minMaxLoc(cv2.matchTemplate(window, visible, cv2.TM_SQDIFF))
+        if least > self._limit * visible.size:
+            return None
+        shift = from_x + at_x + min(0, left) - x, from_y + at_y + min(0, top) - y
+        return expected + np.array(shift * 2) * view.scale
+
+
+def reach_of(motion: Motion, view: View) -> int:
+    moved = np.abs(motion.shift_at(view.size / 2)).max() / view.scale
+    return min(LEAST_REACH + round(PARALLAX * moved), MOST_REACH)
