@@ -1,9 +1,10 @@
+import json
 import threading
 from collections import Counter
 
 import pytest
 from support.models import colour_model, write_photo
-from support.videos import row_of_leaves, walk_past, write_video
+from support.videos import examining_model, row_of_leaves, walk_past, write_video
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
@@ -16,11 +17,25 @@ GPX = """<gpx><trk><trkseg>
 <trkpt lat="40" lon="81"><time>2026-06-25T01:00:00Z</time></trkpt>
 <trkpt lat="40.001" lon="81"><time>2026-06-25T01:00:10Z</time></trkpt>
 </trkseg></trk></gpx>"""
+THERE_AND_BACK = (0, 0.2, 0.7, 1, 1, 0.5, 0)
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     return Analyser(colour_model(tmp_path_factory.mktemp("model")), streams=2)
+
+
+@pytest.fixture(scope="module")
+def examining(tmp_path_factory):
+    return Analyser(examining_model(tmp_path_factory.mktemp("model")), streams=2)
+
+
+@pytest.fixture(scope="module")
+def walked(examining, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("walk")
+    frames = walk_past(row_of_leaves(16), 120, shake=3, parallax=0.6, path=THERE_AND_BACK)
+    clip = write_video(folder / "in/walk.mp4", frames, rate=10)
+    return clip, detect(clip, model=examining, out=folder / "out", pictures=False).out
 
 
 @pytest.fixture
@@ -40,6 +55,70 @@ def test_a_pan_counts_each_leaf_once(model, tmp_path, rate, parallax):
     grades = Counter(finding.grade for result in read_results(report.out) for finding in result.findings)
     assert grades == pytest.approx({"healthy": 10, "light": 10, "severe": 10}, abs=1)
     assert len((report.out / "findings.csv").read_text().splitlines()) == 1 + report.findings
+
+
+@pytest.mark.parametrize("rate", [30, 5])
+def test_a_walk_with_a_stop_and_a_turn_back_counts_each_leaf_once(examining, tmp_path, rate):
+    """The first leaves are out of view for six seconds before the scout comes back to them."""
+    frames = walk_past(row_of_leaves(24), 12 * rate, shake=3, parallax=0.6, path=THERE_AND_BACK, blur=True)
+    path = write_video(tmp_path / "in/walk.mp4", frames, rate=rate)
+    report = detect(path, model=examining, out=tmp_path / "out", pictures=False)
+    assert report.diseases == {"healthy": 16, "rust": 8}
+    lines = list(read_lines(report.out))
+    assert [line.frame for line in lines] == list(range(12 * rate))
+    assert all(len(line.findings) >= 5 for line in lines)
+    assert not any(f.examined or f.outline for line in lines if not line.observed for f in line.findings)
+    assert sum(line.observed for line in lines) < 60
+    assert sum(f.examined for line in lines for f in line.findings) < 6 * 24
+
+
+def test_every_frame_observes_all_and_is_never_silently_skipped(examining, tmp_path):
+    clip = write_video(tmp_path / "in/walk.mp4", walk_past(row_of_leaves(9), 30))
+    out = tmp_path / "out"
+    sparse = detect(clip, model=examining, out=out, pictures=False)
+    with pytest.raises(PomoscopeError, match=r"without --every-frame.*--every-frame --again"):
+        detect(clip, model=examining, out=out, pictures=False, every_frame=True)
+    dense = detect(clip, model=examining, out=out, pictures=False, every_frame=True, again=True)
+    assert all(line.observed and all(f.examined and f.outline for f in line.findings) for line in read_lines(out))
+    assert sparse.diseases == dense.diseases == {"healthy": 6, "rust": 3}
+
+
+@pytest.mark.parametrize("stop", [0, 17, 95])
+def test_a_stopped_walk_goes_on_as_if_it_had_never_stopped(examining, walked, tmp_path, stop):
+    clip, whole = walked
+    cancel, out = threading.Event(), tmp_path / "out"
+    options = {"model": examining, "out": out, "pictures": False}
+    detect(clip, cancel=cancel, on_result=lambda line: line.frame == stop and cancel.set(), **options)
+    assert detect(clip, **options).frames == 119 - stop
+    assert (out / "results.jsonl").read_bytes() == (whole / "results.jsonl").read_bytes()
+
+
+def test_a_video_that_an_earlier_version_began_keeps_its_track_numbers(model, tmp_path):
+    clip, out = write_video(tmp_path / "in/walk.mp4", walk_past(row_of_leaves(12), 60)), tmp_path / "out"
+    detect(clip, model=model, out=out, pictures=False, every_frame=True)
+    earlier = [line.to_dict() for line in read_lines(out)][:25]
+    for line in earlier:
+        del line["observed"]
+        for finding in line["findings"]:
+            del finding["examined"]
+            finding["track"] += 40
+    (out / "results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in earlier))
+    report = detect(clip, model=model, out=out, pictures=False)
+    assert (report.frames, report.findings) == (35, 12)
+    assert min(finding.track for result in read_results(out) for finding in result.findings) == 41
+
+
+def test_a_drone_s_subtitles_and_a_gopro_s_chapters_place_the_frames(model, tmp_path):
+    tags = {"creation_time": "2026-06-25T01:00:00Z"}
+    for seed, name in enumerate(("gopro/GX010007.MP4", "gopro/GX020007.MP4", "drone/DJI_0001.MP4")):
+        write_video(tmp_path / name, walk_past(row_of_leaves(4, seed), 10), rate=5, tags=tags)
+    cue = "{0}\n00:00:0{0},000 --> 00:00:09,000\n[latitude: 40.00{0}] [longitude: -81.5]\n\n"
+    (tmp_path / "drone/DJI_0001.SRT").write_text(cue.format(0) + cue.format(2))
+    (gpx := tmp_path / "walk.gpx").write_text(" " * 10 + '<?xml version="1.0"?>' + GPX)
+    lines = list(read_lines(detect(tmp_path / "drone", model=model, out=tmp_path / "a", pictures=False).out))
+    assert [(line.lat, line.lon) for line in lines[::5]] == [(40, -81.5), (40.001, -81.5)]
+    lines = list(read_lines(detect(tmp_path / "gopro", model=model, out=tmp_path / "b", gpx=gpx, pictures=False).out))
+    assert [line.lat for line in lines[::5]] == [40, 40.0001, 40.0002, 40.0003]
 
 
 def test_the_annotated_video_and_best_frames(model, clip, tmp_path):

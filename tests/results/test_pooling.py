@@ -86,3 +86,14 @@ def test_a_long_approach_does_not_outvote_the_views_near_enough_to_judge():
 
     assert verdict((30, 30, 50, 50)) == ("rust", "light")
     assert verdict(WHOLE) == ("unknown", None)  # as near, so another plant that fooled the model for a moment
+
+
+def test_carried_verdicts_have_no_vote():
+    frames = [[leaf("healthy", 0)], *[[leaf("healthy", 0, examined=False)]] * 20, [leaf()], [leaf()]]
+    (result,) = pooled(frames)
+    assert (result.frame, result.findings[0].disease, result.findings[0].examined) == (21, "rust", True)
+
+
+def test_a_track_that_comes_back_within_a_minute_is_one_finding():
+    (result,) = pooled([[leaf()]] * 3 + [[]] * 250 + [[leaf()]] * 3)
+    assert len(result.findings) == 1

@@ -7,7 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from support.models import GREEN, RED, YELLOW
+from pomoscope.card import Viewing, read_card, write_card
+from support.models import GREEN, RED, YELLOW, colour_model
 
 # How phones store "show this turned clockwise by so many degrees".
 MATRICES = {90: (0, 1, -1, 0), 180: (-1, 0, 0, -1), 270: (0, -1, 1, 0)}
@@ -34,6 +35,14 @@ def write_video(path, frames, times=None, *, rate=30, tags=None, clockwise=0, op
     return path
 
 
+def examining_model(folder):
+    """The colour model with an examiner that judges leaves as small as those of `row_of_leaves`."""
+    card = read_card(colour_model(folder, examiner=True))
+    card.examiner.viewing = Viewing(min_side=8)
+    write_card(folder, card)
+    return folder
+
+
 def backdrop(width, height, seed=0):
     """Grey texture that the colour model ignores and optical flow can follow."""
     cells = np.random.default_rng(seed).integers(120, 230, (height // 10, width // 10), np.uint8)
@@ -51,16 +60,20 @@ def row_of_leaves(count, seed=0):
     return leaves
 
 
-def walk_past(leaves, frames, *, shake=0, parallax=1.0, seed=0):
-    """256×192 views from left to right. The backdrop moves at `parallax` times the leaves' speed."""
+def walk_past(leaves, frames, *, shake=0, parallax=1.0, seed=0, path=(0, 1), blur=False):
+    """256×192 views from left to right. The backdrop moves at `parallax` times the leaves' speed.
+
+    `path` gives the share of the row that has been walked, at even times.
+    """
     width = max(box[2] for box, _ in leaves) + 30
     behind = backdrop(max(width, 256) + 100, 192 + 100, seed)
     random = np.random.default_rng(seed)
-    for left in np.linspace(0, max(0, width - 256), frames):
+    lefts = np.interp(np.linspace(0, len(path) - 1, frames), range(len(path)), path) * max(0, width - 256)
+    for index, left in enumerate(lefts):
         dx, dy = random.integers(-shake, shake + 1, 2)
         start = 50 + round(left * parallax) + dx
         view = behind[50 + dy : 242 + dy, start : start + 256].copy()
         for (x0, y0, x1, y1), colour in leaves:
             shift = round(left) + dx
             view[max(0, y0 - dy) : y1 - dy, max(0, x0 - shift) : max(0, x1 - shift)] = colour
-        yield view
+        yield cv2.blur(view, (5, 1)) if blur and index % 3 else view

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from support.videos import backdrop
 
+from pomoscope.media.frames import Frame
 from pomoscope.records import Finding, Result
 from pomoscope.rendering.scenes import render_scene
 from pomoscope.results.pooling import Pool
 from pomoscope.tracking.motion import measure_motion, view_of
+from pomoscope.tracking.pacing import Pacer
 from pomoscope.tracking.tracker import Tracker
 
 WIDTH, HEIGHT, LEAVES = 480, 270, 30
@@ -36,6 +38,7 @@ def test_a_blank_picture_has_no_motion():
 def test_a_shaky_pan_with_a_fallible_detector_counts_each_leaf_once(row, rate, seconds):
     """At 5 frames a second, the quick pan moves further than a leaf's width from one frame to the next."""
     random, tracker, pool, results = np.random.default_rng(0), Tracker(), Pool(None), []
+    pacer = Pacer(every_frame=True)
     steps = np.linspace(0, 1, rate * seconds)
     for index, left in enumerate(((steps + 0.03 * np.sin(4 * np.pi * steps)) * (2100 - WIDTH)).astype(int)):
         top = int(10 + 9 * np.sin(11 * index / rate))
@@ -47,7 +50,14 @@ def test_a_shaky_pan_with_a_fallible_detector_counts_each_leaf_once(row, rate, s
         if random.random() < 0.1:
             x, y = random.uniform(0, 200, 2)
             frame.findings.append(Finding(organ="leaf", disease="scab", confidence=0.3, box=(x, y, x + 40, y + 40)))
-        tracker.update(frame, view_of(row.pixels[top : top + HEIGHT, left : left + WIDTH], WIDTH))
+        glance = pacer(
+            Frame(index=index, time_s=index / rate, stored=row.pixels[top : top + HEIGHT, left : left + WIDTH])
+        )
+        tracker.advance(glance.view, glance.motion)
+        boxes = np.reshape([finding.box for finding in frame.findings], (-1, 4))
+        for finding, number in zip(frame.findings, tracker.match(boxes, ["leaf"] * len(boxes), frame), strict=True):
+            finding.track = number
+        tracker.commit(frame)
         results += pool.add(frame, None)
     diseases = [finding.disease for result, _ in (*results, *pool.finish()) for finding in result.findings]
     assert len(diseases) == pytest.approx(LEAVES, rel=0.1)

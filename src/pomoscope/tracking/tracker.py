@@ -13,6 +13,7 @@ from pomoscope.tracking.places import Places, Recalled
 from pomoscope.tracking.visibility import LOST_AFTER_S, REMEMBERED_S, is_missing_for, touches_edge
 
 MIN_MATCH = 0.2
+OWN_REACH = 16  # pixels of a view that an organ may move by itself in a frame, in wind or on a belt
 LEAST_SHOWN = 0.2  # of a carried box, inside the frame
 
 
@@ -56,8 +57,11 @@ class Tracker:
         self._boxes = motion.carry(self._boxes)
         reach = reach_of(motion, view)
         for index in np.flatnonzero(areas(self._boxes.clip(0, np.tile(view.size, 2)))).tolist():
-            if (found := self._tracks[self._carried[index]].patch.find(view, self._boxes[index], reach)) is not None:
-                self._boxes[index] = found
+            track, expected = self._tracks[self._carried[index]], self._boxes[index]
+            found = track.patch.find(view, expected, reach)
+            if found is None and track.look == self._looks:
+                found = track.patch.find(view, expected, reach + OWN_REACH)
+            self._boxes[index] = expected if found is None else found
 
     def in_view(self, frame: Result) -> dict[int, Box]:
         """Where the organs of the last observed frame are now."""

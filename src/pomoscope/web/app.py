@@ -25,6 +25,7 @@ from pomoscope.web.routes import (
     downloads,
     files,
     folders,
+    frames,
     galleries,
     photos,
     surveys,
@@ -35,7 +36,7 @@ from pomoscope.web.routing import describe
 STATIC = Path(__file__).parent / "static"
 ROUTERS = [
     module.router
-    for module in (welcome, batches, files, folders, galleries, photos, comparisons, audits, downloads, surveys)
+    for module in (welcome, batches, files, folders, galleries, photos, comparisons, audits, downloads, surveys, frames)
 ]
 
 
