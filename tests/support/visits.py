@@ -9,6 +9,7 @@ import pytest
 
 from pomoscope.diseases import DISEASES
 from pomoscope.jobs.detect import detect
+from pomoscope.phrases.catalogue import catalogue
 from pomoscope.results.reading import read_lines
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -36,14 +37,15 @@ class Visit:
 
     def __init__(self, page, language):
         self._page, self.language = page, language
-        self._texts = page.evaluate(f"import('/static/text/{language}.js').then((module) => module.default)")
+        self._texts = catalogue(language, with_page=True)
 
     def __getattr__(self, name):
         return getattr(self._page, name)
 
     def says(self, key, part="phrases", /, **values):
         phrase = self._texts[part][key]
-        return (phrase if isinstance(phrase, str) else phrase[values.get("n", 1) != 1]).format(**values)
+        phrase = phrase if isinstance(phrase, str) else phrase[values.get("n", 1) != 1]
+        return re.sub(r":\w+}", "}", phrase).format(**values)
 
     def term(self, name):
         return DISEASES[name].title[self.language] if name in DISEASES else self.says(name, "terms")

@@ -45,8 +45,8 @@ def test_samples(name, options, expected):
 
 
 def test_what_was_left_out_is_said():
-    assert "2 unscored rows (line 6, 7)" in " ".join(analysed(TABLES / "na-grades.csv").notes)
-    assert "totals or means are not counted (line 5)" in " ".join(analysed(TABLES / "total.csv").notes)
+    assert "2 unscored rows (line 6, 7)" in " ".join(map(str, analysed(TABLES / "na-grades.csv").notes))
+    assert "totals or means are not counted (line 5)" in " ".join(map(str, analysed(TABLES / "total.csv").notes))
     assert rows_of(analysed(TABLES / "visual-scale.csv", scale=TABLES / "visual-scale.yaml"))[0].area_pct is None
 
 
@@ -180,7 +180,7 @@ def test_sheets_give_their_dates_and_a_summary_is_not_counted_again(tmp_path):
             sheet.write_row("A3", ["A", 10 - sick, 0, 0, sick])
     found = analysed(tmp_path / "scab trial.xlsx")
     assert (found.progress[0].disease, found.progress[0].audpc) == ("scab", approx(200))
-    assert sum("was not read" in note for note in found.notes) == 2
+    assert sum("was not read" in note for note in map(str, found.notes)) == 2
 
 
 def test_tables_that_hold_the_same_trees_are_asked_about(tmp_path):

@@ -37,7 +37,7 @@ def test_one_ungraded_leaf_does_not_make_a_useless_spray_perfect():
     survey = analysed(TABLES / "ungraded-leaf.csv", control="untreated")
     (row,) = (row for row in survey.efficacy if row.measure == "dsi")
     assert (row.treated_pct, row.control_pct, row.efficacy_pct, row.treated_plots) == approx((50, 50, 0, 2))
-    assert any("without a grade (line 5)" in note for note in survey.notes)
+    assert any("without a grade (line 5)" in note for note in map(str, survey.notes))
 
 
 def test_ungraded_leaves_widen_the_interval(tmp_path):
@@ -55,13 +55,13 @@ def test_an_ungraded_visit_leaves_no_severity_audpc(tmp_path):
     found = {1: leaves(9), 11: ungraded(leaves(scab=9)), 21: leaves(9)}
     survey = analysed(write_results(tmp_path, [photo(f"a/2026-06-{day:02}/1.jpg", found[day]) for day in found]))
     assert [(row.measure, row.audpc) for row in survey.progress if row.disease == "scab"] == [("incidence", 1000)]
-    assert any("scab in a on 2026-06-11" in note and "AUDPC" in note for note in survey.notes)
+    assert any("scab in a on 2026-06-11" in note and "AUDPC" in note for note in map(str, survey.notes))
 
 
 def test_plots_assessed_a_day_apart_are_compared():
     survey = analysed(TABLES / "nextday.csv", control="untreated")
     assert (survey.efficacy[0].efficacy_pct, survey.efficacy[0].days_apart) == (approx(80), 1)
-    assert "gap in days is 1" in survey.notes[-1]
+    assert "gap in days is 1" in str(survey.notes[-1])
 
 
 def test_a_table_counts_only_toward_the_diseases_that_it_scores():
@@ -81,7 +81,7 @@ def test_a_table_of_healthy_leaves_starts_the_curve(tmp_path):
 def test_a_copy_is_named_and_not_counted(tmp_path):
     survey = analysed(TABLES / "scab.csv", Path(shutil.copy(TABLES / "scab.csv", tmp_path / "again.csv")))
     assert [(row.diseased, row.units) for row in rows_of(survey)] == [(5, 10)]
-    assert any(note.startswith("again.csv repeats scab.csv") for note in survey.notes)
+    assert any(note.startswith("again.csv repeats scab.csv") for note in map(str, survey.notes))
 
 
 def test_a_disease_that_the_model_cannot_name_is_not_absent_elsewhere(tmp_path):

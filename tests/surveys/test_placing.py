@@ -66,8 +66,8 @@ def test_the_photo_list_comes_first(tmp_path):
         ("b", "9", 1, 2),
         ("b", None, 1, 2),
     ]
-    assert "match no photo" in survey.notes[0]
-    assert "not in the photo list" in survey.notes[1]
+    assert "match no photo" in str(survey.notes[0])
+    assert "not in the photo list" in str(survey.notes[1])
 
 
 @pytest.mark.parametrize(

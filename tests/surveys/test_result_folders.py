@@ -105,7 +105,7 @@ def test_unidentified_damage_has_its_own_row_and_counts_as_diseased(tmp_path):
     (row,) = rows_of(survey, "unidentified")
     assert (row.incidence_pct, row.dsi, row.area_pct, row.area_estimated) == approx((25, 100 / 6, 2.5, 1))
     assert (survey.photos[0].diseased, rows_of(survey, "scab")[0].units) == (2, 4)
-    assert "are estimates" in survey.notes[-1]
+    assert "are estimates" in str(survey.notes[-1])
 
 
 def test_each_of_two_diseases_has_its_own_grade_and_area(tmp_path):

@@ -12,11 +12,12 @@ from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
 from pomoscope.jobs.detect import DetectReport, detect
 from pomoscope.jobs.survey import SurveyReport, survey
+from pomoscope.phrases.voice import message
 from pomoscope.records import Progress
 from pomoscope.rendering.visits import block_outlines, plan_visits, take_shot
 from pomoscope.storage.files import write_json
 
-NOTICE = "These leaves are rendered, not photographed. They show how Pomoscope works, not how accurate it is."
+NOTICE = str(message("notes.rendered"))
 PHOTOS = "rendered-photos"
 
 

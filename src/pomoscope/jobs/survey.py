@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import load_any_scale
+from pomoscope.phrases.stored import stored_note
+from pomoscope.phrases.voice import Message
 from pomoscope.records import Progress, Scale
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
-from pomoscope.report.survey.writing import caveats, write_report
+from pomoscope.report.survey.writing import write_report
 from pomoscope.storage.disk import remove_partial_files
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
@@ -48,6 +50,7 @@ class SurveyReport(Struct, kw_only=True):
     failed: int  # files that `detect` could not read
     reading: Reading
     notes: list[str]
+    messages: list[Message]  # the notes as codes with their parameters
 
 
 def survey(
@@ -102,7 +105,8 @@ def survey(
     found = analyse(read, control)
     del read  # its flat arrays are as large as the figures, and writing needs memory too
     notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
-    notes = notices + caveats(found) + found.notes
+    messages = [*map(stored_note, notices), *found.caveats, *found.notes]
+    notes = list(map(str, messages))
 
     write_json(out / SURVEY_FILE, {"format_version": SURVEY_VERSION})
     for name in OUTPUTS:  # first, so that neither a crash nor leaving out coordinates keeps a file of an earlier survey
@@ -122,6 +126,7 @@ def survey(
         failed=found.accounting.get("unreadable", 0),
         reading=found.reading,
         notes=notes,
+        messages=messages,
     )
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from pomoscope.records import HEALTHY, UNASSESSED, UNKNOWN, Result
+from pomoscope.phrases.voice import message
+from pomoscope.records import HEALTHY, UNKNOWN, Result
 from pomoscope.report.csv_file import write_csv
 from pomoscope.results.corrections import Correction
 from pomoscope.results.folder import ResultFolder
@@ -46,7 +47,7 @@ class PhotoTable:
         if result.status == "error":
             row.status, row.reason = "unreadable", result.error
         elif result.unassessed:
-            row.status, row.reason = "not assessed", UNASSESSED[result.unassessed]
+            row.status, row.reason = "not assessed", str(message(f"reasons.{result.unassessed}"))
         else:
             diseases = [finding.disease for finding in result.findings]
             row.findings = (row.findings or 0) + len(diseases)

@@ -8,8 +8,10 @@ from typing import get_args
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message
 from pomoscope.records import Progress
 from pomoscope.surveys.agreement import AgreementRow, agreement
+from pomoscope.surveys.correction import overall_status
 from pomoscope.surveys.efficacy import EfficacyRow, efficacy
 from pomoscope.surveys.names import WHOLE_ORCHARD, name_key
 from pomoscope.surveys.notes import note
@@ -46,8 +48,9 @@ class Survey(Struct, kw_only=True):
     worst: dict[tuple[str, str, str], list[Case]]  # by method, organ and disease
     origins: dict[str, Counter[str]]  # what told the photos' block, tree and date
     reading: Reading
-    notes: list[str]
     notices: list[str]
+    caveats: list[Message]  # how far a person checked the photos, and how they must be chosen
+    notes: list[Message]
 
     def outline_of(self, place: VisitKey) -> Outline | None:
         plots = self.outlines.named(place.block) if self.outlines else []
@@ -102,6 +105,7 @@ def analyse(read: Input, control: str | None = None) -> Survey:
         reading=read.reading,
         notes=read.reading.notes + _severity_notes(tallies) + curve_notes + comparison_notes,
         notices=results.notices,
+        caveats=_caveats(tallies),
     )
 
 
@@ -113,24 +117,33 @@ def _accounting(photos: list[SurveyedPhoto]) -> dict[Status, int]:
     return {status: counts[status] for status in get_args(Status)} if photos else {}
 
 
-def _visit_notes(visits: list[Visit]) -> list[str]:
+def _caveats(tallies: list[Tally]) -> list[Message]:
+    if not (status := overall_status(tally.row.audit for tally in tallies)):
+        return []
+    code = status.replace(" ", "_")
+    if status != "unaudited" and not any(tally.row.audit_photos for tally in tallies):  # no random sample is used
+        code = code.replace("audited", "checked")
+    return [note(code), note("sampling")]
+
+
+def _visit_notes(visits: list[Visit]) -> list[Message]:
     notes = []
     if undated := sum(len(visit.photos) for visit in visits if not visit.place.date):
-        notes.append(note("undated", count=undated))
+        notes.append(note("undated", n=undated))
     unplaced = sum(len(visit.photos) for visit in visits if visit.place.block == WHOLE_ORCHARD)
     if unplaced and any(visit.place.block != WHOLE_ORCHARD for visit in visits):
-        notes.append(note("unplaced", count=unplaced, block=WHOLE_ORCHARD))
+        notes.append(note("unplaced", n=unplaced, block=WHOLE_ORCHARD))
     return notes + [note("methods")] * (len({visit.place.method for visit in visits}) > 1)
 
 
-def _severity_notes(tallies: list[Tally]) -> list[str]:
+def _severity_notes(tallies: list[Tally]) -> list[Message]:
     notes = []
     gradable = (tally for tally in tallies if tally.row.scale and any(each.gradable for each in tally.visit.verdicts))
     ungraded = [tally for tally in gradable if tally.row.ungraded]
     if filled := [tally for tally in ungraded if "dsi" in tally.estimates]:
-        notes.append(note("ungraded", count=sum(each.row.ungraded or 0 for each in filled), where=visits_named(filled)))
+        notes.append(note("ungraded", n=sum(each.row.ungraded or 0 for each in filled), where=visits_named(filled)))
     if lacking := [tally for tally in ungraded if "dsi" not in tally.estimates]:
         notes.append(note("no_index", where=visits_named(lacking)))
     if estimated := sum(tally.row.area_estimated or 0 for tally in tallies):
-        notes.append(note("estimated", count=estimated))
+        notes.append(note("estimated", n=estimated))
     return notes

@@ -130,7 +130,8 @@ def draw_audit(
     elif seed not in (None, audit.seed):
         raise PomoscopeError(f"{folder}: already has an audit with seed {audit.seed}. Leave the seed out to go on.")
     if not (visits := _candidates(folder, audit, photo_list, blocks, folders)):
-        raise PomoscopeError(f"{folder}: holds no unchecked photos to draw from. Videos cannot be audited.")
+        detail = f"{folder}: holds no unchecked photos to draw from. Videos cannot be audited."
+        raise PomoscopeError(detail, code="nothing_to_draw")
     turns = sorted((turn, photo) for photos in visits.values() for turn, photo in enumerate(photos))
     least = FEWEST_CHECKED if size else PHOTOS_A_VISIT
     drawn = {photo for at, (turn, photo) in enumerate(turns) if turn < least or at < (size or FEWEST_DRAWN)}

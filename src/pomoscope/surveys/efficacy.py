@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio, ratio_limits, weighted_mean
 from pomoscope.surveys.names import name_key, natural_key
@@ -40,7 +41,7 @@ class EfficacyRow(Struct, kw_only=True):
     days_apart: int  # between the first and the last of these plots' visits
 
 
-def efficacy(tallies: list[Tally], control: str) -> tuple[list[EfficacyRow], list[str]]:
+def efficacy(tallies: list[Tally], control: str) -> tuple[list[EfficacyRow], list[Message]]:
     """The comparisons, and notes on all that they do not cover.
 
     `control` names a treatment, or else a block, against which the other blocks are then compared.

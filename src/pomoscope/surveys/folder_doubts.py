@@ -3,9 +3,9 @@
 import datetime
 from collections import defaultdict
 
+from pomoscope.phrases.voice import some
 from pomoscope.surveys.folders import NUMBER, SHORT_TREE, Named, levels_of
 from pomoscope.surveys.names import name_key
-from pomoscope.surveys.notes import some
 from pomoscope.surveys.questions import Question, UnansweredError
 
 

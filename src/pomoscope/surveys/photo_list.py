@@ -9,11 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message
 from pomoscope.records import Result
 from pomoscope.storage.photo_lists import PLACE_COLUMNS, Parts, endings, path_parts, read_photo_list
 from pomoscope.storage.tables import Table, read_number
 from pomoscope.surveys.dates import DateOrder, DateReader
 from pomoscope.surveys.names import Spellings
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.reading import TableReading
 from pomoscope.surveys.visits import SurveyedPhoto
 
@@ -95,14 +97,14 @@ class PhotoList:
             )
         return self._rows[parts]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """Once all photos were looked up."""
         unused = ["/".join(parts) for parts in self._rows if parts not in self._matched]
         if not self._matched:
             raise PomoscopeError(
                 f"{self.path}: none of its files, such as {unused[0]}, is among the results. Check both."
             )
-        return [f"{len(unused):,} rows of {self.path.name} match no photo, such as {unused[0]}."] if unused else []
+        return [note("unmatched", n=len(unused), table=self.path.name, example=unused[0])] if unused else []
 
 
 def _degrees(limit: int, hemispheres: str, text: str) -> float | None:

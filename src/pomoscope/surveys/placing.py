@@ -9,12 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+from pomoscope.phrases.voice import Message, message
 from pomoscope.records import Result
 from pomoscope.results.reading import read_lines
 from pomoscope.surveys.dates import DateOrder, find_date
 from pomoscope.surveys.folder_doubts import FolderDoubts
 from pomoscope.surveys.folders import SHORT_TREE, FolderNames
 from pomoscope.surveys.names import WHOLE_ORCHARD
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import Listed, PhotoList
 from pomoscope.surveys.visits import SurveyedPhoto
@@ -93,14 +95,14 @@ class Placer:
         if self.photo_list:
             self.photo_list.find(result)
 
-    def finish(self) -> list[str]:
+    def finish(self) -> list[Message]:
         """Once all photos were placed: ask about a layout that is ambiguous, or else return the notes."""
         self._doubts.ask()
         notes = self.photo_list.notes() if self.photo_list else []
         if self.unlisted:
-            notes.append(f"{self.unlisted:,} photos are not in the photo list, and were placed without it.")
+            notes.append(note("unlisted", n=self.unlisted))
         if self.swapped:
-            notes.append(f"{self.swapped:,} photos would lie in a block if latitude and longitude were swapped.")
+            notes.append(note("swapped", n=self.swapped))
         return notes
 
     def _by_outline(self, photo: SurveyedPhoto, outlines: Outlines, folder: str) -> str | None:
@@ -109,7 +111,7 @@ class Placer:
             if outlines.named(name):
                 return self._first("block", folders=outlines.named(name)[0].block)
         if photo.lat is None or photo.lon is None:
-            photo.reason = "it has no position, and its folder names no outline"
+            photo.reason = message("reasons.no_position")
         elif around := outlines.around(photo.lat, photo.lon):
             return self._first("block", outlines=around[0].block)
         else:

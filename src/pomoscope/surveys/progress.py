@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.phrases.voice import Message
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.intervals import SurveyEstimate, limits, weighted_mean
 from pomoscope.surveys.notes import note
@@ -52,7 +53,7 @@ def audps_weights(days: Sequence[int]) -> np.ndarray:
     return weights
 
 
-def progress(tallies: list[Tally]) -> tuple[list[ProgressRow], list[str]]:
+def progress(tallies: list[Tally]) -> tuple[list[ProgressRow], list[Message]]:
     """One row for each curve with two or more dates, and notes on those that have none.
 
     A missed visit is left out, never 0. A visit that was made but lacks a measure leaves that measure without an area,

@@ -4,6 +4,7 @@ import datetime
 
 from msgspec import Struct
 
+from pomoscope.phrases.voice import Message
 from pomoscope.surveys.questions import Question
 from pomoscope.surveys.visits import Visit
 
@@ -38,7 +39,7 @@ class Reading(Struct, kw_only=True):
     tables: list[TableReading] = []
     visits: list[VisitReading] = []
     treatments: list[str] = []
-    notes: list[str] = []
+    notes: list[Message] = []
     questions: list[Question] = []
 
 

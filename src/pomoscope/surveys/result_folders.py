@@ -6,7 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.records import HEALTHY, UNASSESSED, UNKNOWN, Finding, Progress, Result, Run
+from pomoscope.phrases.stored import stored_error
+from pomoscope.phrases.voice import message
+from pomoscope.records import HEALTHY, UNKNOWN, Finding, Progress, Result, Run
 from pomoscope.results.corrections import corrected, read_corrections
 from pomoscope.results.promises import check_finished
 from pomoscope.results.reading import read_results, read_run
@@ -78,13 +80,15 @@ class ResultReader:
     def _place(self, result: Result, results: str, method: Method) -> tuple[SurveyedPhoto, Listed | None]:
         if result.status == "error":
             self._placer.set_aside(result)
-            return SurveyedPhoto(results=results, source=result.source, status="unreadable", reason=result.error), None
+            reason = stored_error(result)
+            return SurveyedPhoto(results=results, source=result.source, status="unreadable", reason=reason), None
         photo, listed = self._placer.place(result, results)
         if photo.status == "used" and result.unassessed:
-            photo.status, photo.reason = "not assessed", UNASSESSED[result.unassessed]
+            photo.status, photo.reason = "not assessed", message(f"reasons.{result.unassessed}")
         elif photo.status == "used" and (first := self._duplicates[method].original(result, photo)):
             photo.status = "duplicate"
-            photo.reason = f"a copy of {first.source}" + (f" in {first.results}" if first.results != results else "")
+            code = "reasons.copy" if first.results == results else "reasons.copy_in"
+            photo.reason = message(code, source=first.source, results=first.results)
         return photo, listed
 
     def _accounts(

@@ -8,10 +8,11 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.phrases.voice import Message, some
 from pomoscope.records import HEALTHY, UNKNOWN
 from pomoscope.surveys.correction import AuditStatus, BiasCorrection
 from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio
-from pomoscope.surveys.notes import some
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.severities import DiseasedUnits, Severities, midpoints
 from pomoscope.surveys.visits import AT_DRAW, BY_MODEL, RECORDED, Method, Visit
 
@@ -246,8 +247,8 @@ def measures_of(tallies: Iterable[Tally]) -> list[Measure]:
     return [measure for measure in get_args(Measure) if measure in known]
 
 
-def visits_named(tallies: Iterable[Tally]) -> str:
-    return some((f"{tally.row.disease} in {tally.visit.place}" for tally in tallies), "; ")
+def visits_named(tallies: Iterable[Tally]) -> Message:
+    return some(note("finding", disease=tally.row.disease, visit=tally.visit.place.named()) for tally in tallies)
 
 
 def figure(row: SummaryRow, measure: Measure) -> tuple[float | None, float | None, float | None]:

@@ -11,8 +11,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.phrases.voice import Message
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Scale, Unit
 from pomoscope.surveys.names import Spellings, natural_key
+from pomoscope.surveys.notes import note
 
 Status = Literal["used", "no organ found", "not assessed", "duplicate", "outside every block", "unreadable"]
 # The accounts of a photo that a unit can belong to: as it stands, as it stood at the audit's draw, and the model's.
@@ -56,8 +58,11 @@ class VisitKey(NamedTuple):
     def plot(self) -> str:
         return " · ".join(name for name in (self.block, self.treatment) if name)
 
+    def named(self) -> Message | str:
+        return note("visit", plot=self.plot, date=str(self.date)) if self.date else self.plot
+
     def __str__(self) -> str:
-        return f"{self.plot} on {self.date}" if self.date else self.plot
+        return str(self.named())
 
 
 class Cluster(NamedTuple):
@@ -96,7 +101,7 @@ class SurveyedPhoto(Struct, kw_only=True, gc=False):
     source: str
     frame: int | None = None
     status: Status = "used"
-    reason: str | None = None
+    reason: Message | None = None
     block: str | None = None
     treatment: str | None = None
     tree: str | None = None

@@ -10,6 +10,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.jobs.detect import detect
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_run
+from pomoscope.storage.disk import is_disk_full
 from pomoscope.web.batch import Batch
 from pomoscope.web.counting import count
 from pomoscope.web.gallery import Galleries
@@ -51,6 +52,8 @@ class Analysis:
         except Exception as error:  # nobody waits on this thread, so the page must be told
             if not isinstance(error, PomoscopeError | OSError):
                 logging.getLogger(__name__).exception("Analysing %s failed", batch.folder)
+            is_full = is_disk_full(error.__cause__ or error)
+            batch.error_code = "disk_full" if is_full else getattr(error, "code", None)
             batch.error, batch.activity = str(error).replace(f"{batch.folder}{os.sep}", ""), None
 
     def _look(self, batch: Batch) -> bool:
@@ -61,7 +64,8 @@ class Analysis:
             ResultFolder(batch.results).holds_results()
             and read_run(batch.results).model_checksum != analyser.run.model_checksum
         ):
-            raise PomoscopeError(f"The model {record.model} has changed since this batch began. Use Analyse again.")
+            detail = f"The model {record.model} has changed since this batch began. Use Analyse again."
+            raise PomoscopeError(detail, code="model_changed")
         notice = _render(batch) if record.rendered else None
         files = batch.files
         batch.tell_results()

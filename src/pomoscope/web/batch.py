@@ -73,6 +73,7 @@ class Batch:
         self.activity: Literal["waiting", "running"] | None = None
         self.cancel = threading.Event()
         self.error: str | None = None
+        self.error_code: str | None = None
         self.progress: tuple[int, int | None] = 0, None
 
     @cached_property

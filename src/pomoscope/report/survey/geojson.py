@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import shapely
 
-from pomoscope.report.survey.tables import flat, photo_columns
+from pomoscope.report.survey.tables import flat, photo_columns, photo_rows
 from pomoscope.storage.files import replacing
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.visits import Visit, VisitKey
@@ -22,10 +22,10 @@ Feature = tuple[Any, dict[str, object]]
 def write_layers(out: Path, survey: Survey) -> list[str]:
     """Write the layers that have features, and return their names."""
     columns = photo_columns(coordinates=False)
+    located = [photo for photo in survey.photos if photo.lat is not None]
     photos = (
-        (_point(photo.lon, photo.lat), {name: getattr(photo, name) for name in columns})
-        for photo in survey.photos
-        if photo.lat is not None
+        (_point(photo.lon, photo.lat), dict(zip(columns, row, strict=True)))
+        for photo, row in zip(located, photo_rows(located, columns), strict=True)
     )
     layers = zip(LAYER_FILES, (_summary_features(survey), photos), strict=True)
     return [name for name, features in layers if _write(out / name, features)]

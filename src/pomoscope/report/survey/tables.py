@@ -69,6 +69,13 @@ def photo_columns(coordinates: bool) -> list[str]:
     return [name for name in SurveyedPhoto.__struct_fields__ if name not in hidden]
 
 
+def photo_rows(photos: Iterable[SurveyedPhoto], columns: list[str]) -> Iterator[Row]:
+    cells, at = attrgetter(*columns), columns.index("reason")
+    for photo in photos:
+        row = cells(photo)
+        yield (*row[:at], str(photo.reason), *row[at + 1 :]) if photo.reason else row
+
+
 def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
     summary, columns = [tally.row for tally in survey.tallies], photo_columns(coordinates)
     header = list(SummaryRow.__struct_fields__)
@@ -103,7 +110,7 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
             (*trees, *map(_detail_column, details)),
             lambda: (row for tally in survey.tallies for row in _trees(tally, details)),
         ),
-        "photos": Sheet(columns, lambda: map(attrgetter(*columns), survey.photos)),
+        "photos": Sheet(columns, lambda: photo_rows(survey.photos, columns)),
         "leaves": Sheet(leaves, lambda: (row for visit in survey.visits for row in _leaves(visit))),
     }
 

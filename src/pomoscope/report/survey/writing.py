@@ -12,7 +12,7 @@ from pomoscope.report.palette import grade_colour
 from pomoscope.report.survey.curves import Chart, chart, colours_for
 from pomoscope.report.survey.map import LEGEND, Map, MapFrame
 from pomoscope.surveys.analysis import Survey
-from pomoscope.surveys.correction import FEWEST_CHECKED, overall_status
+from pomoscope.surveys.correction import overall_status
 from pomoscope.surveys.efficacy import EfficacyRow
 from pomoscope.surveys.progress import ProgressRow
 from pomoscope.surveys.summary import Measure, SummaryRow, Tally, figure
@@ -26,19 +26,6 @@ MEASURES: dict[Measure, str] = {
     "area": "Diseased area, %",
     "photo_share": "Photos with lesions, %",
 }
-UNAUDITED = (
-    "No person has checked a random sample of these photos, so the figures carry the model's errors, "
-    "and the intervals do not cover them."
-)
-PARTLY_AUDITED = (
-    "Figures marked as unaudited still carry the model's errors; take care when comparing them with the others. "
-    f"A block and date needs at least {FEWEST_CHECKED} of its random photos checked."
-)
-AUDITED = "A person checked a random sample of these photos, and figures and intervals allow for the model's errors."
-SAMPLING = (
-    "Photos aimed at sick leaves do not estimate incidence. The figures describe a block only if its trees and "
-    "shoots were chosen without regard to their symptoms."
-)
 
 
 class Section(Struct, kw_only=True):
@@ -56,13 +43,6 @@ class Section(Struct, kw_only=True):
     progress: list[ProgressRow]
     efficacy: list[EfficacyRow]
     cases: list[tuple[Case, str | None]]
-
-
-def caveats(survey: Survey) -> list[str]:
-    """What a reader must know before trusting the figures, beside the survey's own notes."""
-    status = overall_status(tally.row.audit for tally in survey.tallies)
-    texts = {"unaudited": UNAUDITED, "partly audited": PARTLY_AUDITED, "audited": AUDITED}
-    return [f"{status.capitalize()}. {texts[status]}", SAMPLING] if status else []
 
 
 def write_report(path: Path, survey: Survey, *, title: str, notice: str, coordinates: bool, files: list[str]) -> None:
@@ -97,7 +77,7 @@ def write_report(path: Path, survey: Survey, *, title: str, notice: str, coordin
         totals=totals,
         methods=list(dict.fromkeys(visit.place.method for visit in survey.visits)),
         audit=overall_status(row.audit for row in rows),
-        caveats=caveats(survey),
+        caveats=list(map(str, survey.caveats)),
         hand_checked=sum(photo.reviewed and not photo.drawn for photo in survey.photos),
         waiting=sum(photo.drawn and not photo.checked for photo in survey.photos),
         set_aside=[photo for photo in survey.photos if photo.status != "used"],

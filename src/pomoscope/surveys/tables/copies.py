@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from pomoscope.surveys.notes import note, some
+from pomoscope.phrases.voice import Message, some
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
 from pomoscope.surveys.tables.finding import TABLE_NAME
 from pomoscope.surveys.visits import VisitKey
@@ -44,8 +45,8 @@ class Copies:
         self._held[place].append(holding)
         return False
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         return [
-            note(code, table=table, first=first, where=some(places, "; "))
+            note(code, table=table, first=first, where=some(place.named() for place in places))
             for (code, table, first), places in self._found.items()
         ]

@@ -6,8 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.datasets.categories import describe
+from pomoscope.phrases.voice import Message, some
 from pomoscope.records import HEALTHY, UNKNOWN
-from pomoscope.surveys.notes import note, some
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
 from pomoscope.surveys.tables import values
 from pomoscope.surveys.tables.layout import RATINGS, Layout
@@ -100,12 +101,9 @@ class Rater:
             _count_once(ratings, inverse, leaves)
         return RatedUnits(part, ratings, inverse, areas)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         lines = {code: sorted(lines) for code, lines in self._lines.items() if lines}
-        notes = [
-            note(code, table=self._name, count=len(found), rows="rows" if found[1:] else "row", lines=some(found))
-            for code, found in lines.items()
-        ]
+        notes = [note(code, table=self._name, n=len(found), lines=some(found)) for code, found in lines.items()]
         return notes + [note("rated_apart", table=self._name)] * bool(self._apart and "disease" in self._layout.labels)
 
     def _survey(self, part: Units) -> None:

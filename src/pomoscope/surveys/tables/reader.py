@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message, some
 from pomoscope.records import Scale
 from pomoscope.surveys.dates import DateOrder
-from pomoscope.surveys.notes import note, some
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.reading import TableReading
 from pomoscope.surveys.tables.adding import Adder
@@ -45,7 +46,7 @@ class TableReader:
         if options.blanks not in (None, "zero", "unscored"):
             raise PomoscopeError(f"{options.blanks!r} is no meaning for empty cells. Give zero or unscored.")
         self.readings: list[TableReading] = []
-        self.notes: list[str] = []
+        self.notes: list[Message] = []
         self._seen, self._options = seen, options
         self._copies = Copies(may_overlap=answer_for(TABLE_NAME, options.columns) is not None)
         self._scopes: dict[str, frozenset[str]] = {}
@@ -70,30 +71,30 @@ class TableReader:
                 skipped[found.name] = reason
         has_data = len(self.readings) > read
         for found in summaries:
-            if reason := "it sums up the other sheets" if has_data else self._read_table(found):
+            if reason := note("sums_up") if has_data else self._read_table(found):
                 skipped[found.name] = reason
         if len(self.readings) == read:
-            reason = next(iter(skipped.values()), "no header was found")
+            reason = next(iter(skipped.values()), note("no_header"))
             raise PomoscopeError(f"{path}: {reason}. A table has columns such as block, tree, date, disease and grade.")
         self.notes += [note("sheet_skipped", table=name, reason=reason) for name, reason in skipped.items()]
 
-    def _read_table(self, found: FoundTable) -> str | None:
+    def _read_table(self, found: FoundTable) -> Message | None:
         """Returns why it holds no leaves, if it does not."""
         if (table := found.table) is None:
-            return "no header was found"
+            return note("no_header")
         options, layout = self._options, Layout(table, self._options.columns)
         self._answered |= {answer_for(heading, options.columns) for heading in table.columns}
         graded_by = [heading for heading in table.columns if "grade" in read_heading(heading).clues]
         naming = [heading for role, heading in layout.labels.items() if role in (*PLACES, "disease", "leaf", "organ")]
         totals = drop_totals(table, naming + graded_by)
         if not len(table.lines):
-            return "there are no rows below the header"
+            return note("no_rows")
         notes = [note("totals", table=found.name, lines=some(totals))] if totals else []
         notes += _drop_other_traits(layout, found.name)
         scale = stated_scale(table, layout.labels.get("scale"), options.scale)
         layout.settle(scale)
         if not layout.values and ("disease" not in layout.labels or layout.has_derived):
-            return "it has no column of grades, areas or counts of leaves"
+            return note("no_values")
         given, told = constants(found, layout, options.fill)
         units = list(read_units(layout, scale))
         rater = Rater(layout, found.name, units, given, options.blanks)
@@ -122,7 +123,7 @@ class TableReader:
         return None
 
 
-def _drop_other_traits(layout: Layout, name: str) -> list[str]:
+def _drop_other_traits(layout: Layout, name: str) -> list[Message]:
     """A field book holds heights and yields too, and calls a disease `scab severity`."""
     if not layout.is_by_trait:
         return []
@@ -138,7 +139,7 @@ def _drop_other_traits(layout: Layout, name: str) -> list[str]:
     return [note("other_traits", table=name, names=some(others))] if others else []
 
 
-def _limits(name: str, layout: Layout, units: list[Units], places: Places, stated: Scale | None) -> list[str]:
+def _limits(name: str, layout: Layout, units: list[Units], places: Places, stated: Scale | None) -> list[Message]:
     """What the table cannot give."""
     notes = [] if places.has_clusters else [note("no_trees", table=name)]
     cells = (text for value in layout.having("grade") for text in layout.table.columns[value.name].texts)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from pomoscope.phrases.voice import Message
 from pomoscope.storage.tables import Column
 from pomoscope.surveys.dates import DateOrder, DateReader, find_date
 from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings
@@ -41,7 +42,7 @@ def distinct(*columns: np.ndarray) -> tuple[list[int], np.ndarray]:
     return firsts[is_used].tolist(), (np.cumsum(is_used, dtype=np.int32) - 1)[combined]
 
 
-def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tuple[dict[str, str], list[Message]]:
     """The block, date, disease and organ of a table without their columns, and notes on where they came from.
 
     They are the user's answer, or stand in the sheet's name, its title or the file's name.

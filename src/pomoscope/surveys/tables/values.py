@@ -7,10 +7,10 @@ import numpy as np
 
 from pomoscope.datasets.categories import MOSAIC_SCALE
 from pomoscope.inference.scales import grade_for, is_scale_name, load_any_scale, numbered_scale
+from pomoscope.phrases.voice import some
 from pomoscope.records import HEALTHY, Grade, Scale
 from pomoscope.storage.tables import Column, Table, read_number
 from pomoscope.surveys.names import name_key
-from pomoscope.surveys.notes import some
 from pomoscope.surveys.questions import Question, UnansweredError
 from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
 

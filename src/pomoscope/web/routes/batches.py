@@ -52,6 +52,7 @@ class BatchStatus(BatchFacts, kw_only=True):
     done: int
     total: int | None
     error: str | None
+    error_code: str | None
     missing: int
     left_out: int
     in_place: bool
@@ -146,6 +147,7 @@ def status_of(request: Request, desk: Desk, batch: Batch) -> BatchStatus:
             done=done,
             total=total,
             error=batch.error and desk.workspace.without_paths(batch.error),
+            error_code=batch.error and batch.error_code,
             missing=missing,
             left_out=len(batch.arrivals.left_out),
             in_place=batch.in_place,

@@ -56,7 +56,8 @@ class ShownSurvey(SurveyHeading, kw_only=True):
     agreement: list[dict[str, Any]]
     rows_left_out: int
     accounting: dict[str, int]
-    notes: list[str]
+    notes: list[str]  # in English
+    messages: list[dict[str, Any]] | None = None  # the same as codes with parameters; version 0.2.0 stored none
     reading: dict[str, Any] | None = None
 
 
@@ -132,12 +133,20 @@ def _read_shown(path: Path, kind: type[Record]) -> Record:
     return read_record(path, kind, SHOWN_VERSION, "a survey", "Make the survey again")
 
 
+def _without_paths(desk: Desk, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_paths(desk, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_without_paths(desk, each) for each in value]
+    return desk.workspace.without_paths(value) if isinstance(value, str) else value
+
+
 def _shown_reading(desk: Desk, reading: Struct) -> dict[str, Any]:
     shown, plain = msgspec.to_builtins(reading), desk.workspace.without_paths
     return shown | {
         "visits": shown["visits"][:MAX_ROWS],
         "visits_left_out": max(0, len(shown["visits"]) - MAX_ROWS),
-        "notes": [plain(note) for note in shown["notes"]],
+        "notes": _without_paths(desk, shown["notes"]),
         "questions": [question | {"text": plain(question["text"])} for question in shown["questions"]],
     }
 
@@ -160,6 +169,7 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
         rows_left_out=max(0, len(report.summary) - MAX_ROWS),
         accounting={str(status): count for status, count in report.accounting.items()},
         notes=[desk.workspace.without_paths(note) for note in report.notes],
+        messages=_without_paths(desk, msgspec.to_builtins(report.messages)),
         reading=_shown_reading(desk, report.reading),
     )
     write_json(out / SHOWN_FILE, shown)

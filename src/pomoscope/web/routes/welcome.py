@@ -12,6 +12,9 @@ from pomoscope.diseases import DISEASES, Disease
 from pomoscope.inference.scales import scale_names
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import MAX_BYTES, PHOTO_SUFFIXES, RAW_SUFFIXES
+from pomoscope.phrases import LANGUAGES
+from pomoscope.phrases.catalogue import Sections, catalogue
+from pomoscope.phrases.stored import SENTENCES
 from pomoscope.pipeline.photos import result_of
 from pomoscope.records import Category, Result, Unit
 from pomoscope.report.palette import LESION, disease_colour
@@ -50,6 +53,11 @@ class About(Struct, kw_only=True):
     opens_folders: bool
 
 
+class Texts(Struct):
+    catalogues: dict[str, Sections]
+    sentences: dict[str, str]
+
+
 @router.get("/about")
 def about(request: Request, desk: TheDesk) -> About:
     """The models, with the default first, the limits on uploads, the table of diseases, and each disease's colour."""
@@ -69,6 +77,12 @@ def about(request: Request, desk: TheDesk) -> About:
         phone_urls=request.app.state.access.phone_urls(),
         opens_folders=is_own_user(request),
     )
+
+
+@router.get("/texts")
+def texts() -> Texts:
+    """The catalogue of phrases in each language, and the codes of the sentences that version 0.2.0 stored."""
+    return Texts({language: catalogue(language, with_page=True) for language in LANGUAGES}, SENTENCES)
 
 
 @router.get("/phone-code", responses=file_reply("image/png"))

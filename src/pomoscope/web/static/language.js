@@ -1,15 +1,15 @@
-// The page's words, in English or Chinese.
+// The page's words, from the catalogue that the reports use too. docs/languages.md says how to add one.
 
-import { about } from "./api.js";
-import en from "./text/en.js";
-import zh from "./text/zh.js";
+import { about, get } from "./api.js";
 
-const TEXTS = { en, zh };
-const TERMS = new Set(["disease", "organ", "grade"]); // among the values of errors
+const { catalogues, sentences } = await get("/texts");
 let code = localStorage.language ?? navigator.language.slice(0, 2);
-if (!Object.hasOwn(TEXTS, code)) code = "en";
+if (!Object.hasOwn(catalogues, code)) code = "en";
 
-export const text = () => TEXTS[code];
+export const language = () => code;
+
+/** The catalogue's sections in the page's language. */
+export const text = () => catalogues[code];
 
 export function switchLanguage() {
   localStorage.language = code = code === "en" ? "zh" : "en";
@@ -19,9 +19,34 @@ export function switchLanguage() {
 export const t = (key, values) => filled(text().phrases[key], values);
 
 function filled(phrase, values = {}) {
-  return (Array.isArray(phrase) ? phrase[values.n === 1 ? 0 : 1] : phrase).replace(/\{(\w+)\}/g, (_, name) =>
-    typeof values[name] === "number" ? number(values[name]) : values[name],
-  );
+  const chosen = Array.isArray(phrase) ? phrase[values.n === 1 ? 0 : 1] : phrase;
+  return chosen.replace(/\{(\w+)(?::(\w+))?\}/g, (_, name, form) => shown(values[name], form));
+}
+
+function shown(value, form) {
+  if (Array.isArray(value)) return value.map((item) => shown(item)).join(text().format[form ?? "comma"]);
+  if (typeof value === "number") return number(value, Number(form) || 0);
+  if (value?.code) return say(value);
+  return form === "term" ? term(value) : form === "word" ? word(value) : value;
+}
+
+/** A message of the server's: a code with its values, or a sentence that version 0.2.0 stored. */
+export function say(message) {
+  if (typeof message === "string") {
+    const known = Object.entries(sentences).find(([start]) => message.startsWith(start));
+    return known ? say({ code: known[1] }) : message;
+  }
+  const [section, key] = message.code.split(".");
+  return filled(text()[section][key], message.values);
+}
+
+export const photoNote = (note) => own(text().photo_notes, note) ?? say(note);
+
+/** Why a result's file could not be read. */
+export function fileError({ error, error_code }) {
+  if (own(text().file_errors, error_code)) return filled(text().file_errors[error_code], { error });
+  const known = Object.entries(sentences).find(([part, its]) => its.startsWith("file_errors") && error.includes(part));
+  return say({ code: known?.[1] ?? "file_errors.other", values: { error } });
 }
 
 const own = (table, name) => (Object.hasOwn(table, name) ? table[name] : undefined);
@@ -29,6 +54,8 @@ const listed = (name) => about.diseases.find((disease) => disease.name === name)
 
 /** A disease, grade, organ or other term. A model's own names stay as they are. */
 export const term = (name) => listed(name)?.title[code] ?? own(text().terms, name) ?? name.replaceAll("_", " ");
+
+const word = (name) => (code === "en" ? name.replaceAll("_", " ") : term(name));
 
 export const symptoms = (disease) => listed(disease)?.description[code];
 
@@ -53,21 +80,17 @@ export function definition(scale, grade) {
 
 export const modelSummary = (model) => own(text().models, model.name) ?? model.summary;
 
-/** The server speaks English; its usual messages have translations. */
-export const translated = (message) => text().messages.find(([pattern]) => pattern.test(message))?.[1] ?? message;
-
 /** An error in the page's own words, if it has some for the error's code. */
 export function explain({ code, values, message }) {
-  const phrase = own(text().errors, code);
-  const terms = Object.entries(values ?? {}).map(([name, value]) => [name, TERMS.has(name) ? term(value) : value]);
-  return phrase ? filled(phrase, Object.fromEntries(terms)) : translated(message);
+  const phrase = own(text().errors, code) ?? own(text().file_errors, code);
+  return phrase ? filled(phrase, { error: message, ...values }) : message;
 }
 
 export const number = (value, decimals = 0) =>
   value == null
     ? "–"
-    : value.toLocaleString(text().locale, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+    : value.toLocaleString(text().format.locale, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-export const moment = (iso) => new Date(iso).toLocaleString(text().locale, { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso) => new Date(iso).toLocaleString(text().format.locale, { dateStyle: "medium", timeStyle: "short" });

@@ -27,7 +27,7 @@ const TABS = [
 let current = {};
 
 function showFrame(section) {
-  document.documentElement.lang = text().locale;
+  document.documentElement.lang = text().format.locale;
   const tab = ([path, picture, label]) =>
     h("a", { href: `#/${path}`, "aria-current": path === section && "page" }, icon(picture), h("span", t(label)));
   const translate = () => (switchLanguage(), route(true));

@@ -3,7 +3,7 @@
 import { pictureUrl } from "../api.js";
 import { fill, h, refill } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
-import { t, term, translated } from "../language.js";
+import { photoNote, t, term } from "../language.js";
 import { labels, rectangle, shapes } from "../marks.js";
 import { boxBetween, dragged, grips } from "./boxes.js";
 import { zoomable } from "./zoom.js";
@@ -58,7 +58,7 @@ export function viewerCanvas(id, review, hint, onLoad) {
     } else broken();
     fill(
       notes,
-      [hint, ...result.notes.map(translated)].map((note) => note && h("p.notice", note)),
+      [hint, ...result.notes.map(photoNote)].map((note) => note && h("p.notice", note)),
     );
     view.show(result);
   }

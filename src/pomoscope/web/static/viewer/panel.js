@@ -1,7 +1,7 @@
 // Beside the picture: the list of its findings, and the controls that correct the selected one.
 
 import { field, h, select, swatch } from "../dom.js";
-import { definition, t, term, translated } from "../language.js";
+import { definition, fileError, t, term } from "../language.js";
 import { colourOf, isDiseased, tags, verdictOf } from "../marks.js";
 import { background, meaning } from "./meaning.js";
 
@@ -30,7 +30,7 @@ export function findingList(review, act) {
 export function panel(review, keys, act) {
   const { finding, item, run } = review;
   const { result } = item;
-  if (result.status === "error") return h("section", h("h3", t("unreadable")), h("p", translated(result.error)));
+  if (result.status === "error") return h("section", h("h3", t("unreadable")), h("p", fileError(result)));
   if (!finding) return h("p.muted", t(result.unassessed ? `unassessed_${result.unassessed}` : "nothingFoundHint"));
   const option = (attributes, pressed, step, ...content) =>
     h("button.option", { ...attributes, "aria-pressed": pressed, onclick: act(step) }, content);

@@ -3,7 +3,7 @@
 import { about, batchPath, call, get } from "../api.js";
 import { ask } from "../dialogs.js";
 import { fill, h, once, refill } from "../dom.js";
-import { percent, t, translated } from "../language.js";
+import { explain, percent, t } from "../language.js";
 import { abandon, transferOf } from "../outbox.js";
 
 const NAMES_SHOWN = 500;
@@ -46,7 +46,9 @@ export function progressPart(id, onChange) {
   }
 
   function stateNotice(batch) {
-    if (batch.state === "failed") return notice(translated(batch.error), ...(batch.in_place ? [] : resume));
+    if (batch.state === "failed") {
+      return notice(explain({ code: batch.error_code, message: batch.error }), ...(batch.in_place ? [] : resume));
+    }
     if (batch.state !== "paused") return null;
     if (!batch.in_place) return notice(t("pausedHint"), ...resume);
     return notice([t("unfinishedFolder"), about.opens_folders && batch.unfinished && h("pre", batch.unfinished)]);

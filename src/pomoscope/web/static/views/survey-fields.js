@@ -5,9 +5,9 @@ import { field, fill, h, select } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
 import { t, text } from "../language.js";
 
-export const labelOf = (name) => (Object.hasOwn(text().fields, name) ? text().fields[name][0] : name);
+export const labelOf = (name) => (Object.hasOwn(text().fields, name) ? text().fields[name] : name);
 
-const hintOf = (name) => text().fields[name][1];
+const hintOf = (name) => text().hints[name];
 
 /** Controls that show `asked`, and call `set(name, value)` when the user changes one. */
 export function surveyFields(asked, set) {

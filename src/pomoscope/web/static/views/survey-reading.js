@@ -1,7 +1,7 @@
 // How a survey's input was read, and its questions where the input can be read in two ways.
 
 import { field, h, select } from "../dom.js";
-import { number, t, term, text, translated } from "../language.js";
+import { number, say, t, term, text } from "../language.js";
 import { table } from "./table.js";
 
 const ROLES = [
@@ -78,7 +78,7 @@ export function readingParts({ tables, visits, visits_left_out, notes }, answer)
       notes.length > 0 &&
       h(
         "ul.notice",
-        notes.map((note) => h("li", translated(note))),
+        notes.map((note) => h("li", say(note))),
       ),
   ];
 }

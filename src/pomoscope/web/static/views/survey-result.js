@@ -4,7 +4,7 @@ import { call, get, url } from "../api.js";
 import { ask, askName } from "../dialogs.js";
 import { fill, h, swatch } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
-import { moment, number, t, term, translated } from "../language.js";
+import { moment, number, say, t, term } from "../language.js";
 import { colourOf } from "../marks.js";
 import { readingParts } from "./survey-reading.js";
 import { table } from "./table.js";
@@ -56,6 +56,7 @@ function diseaseSection(rows) {
 export async function surveyResult(element, id) {
   const path = `/surveys/${encodeURIComponent(id)}`;
   const survey = await get(path);
+  const notes = survey.messages ?? survey.notes;
   const groups = new Map();
   for (const row of survey.summary) {
     const key = JSON.stringify([row.method, row.organ, row.disease]);
@@ -102,10 +103,10 @@ export async function surveyResult(element, id) {
         iconButton("remove", t("deleteSurvey"), remove),
       ),
     ),
-    survey.notes.length > 0 &&
+    notes.length > 0 &&
       h(
         "ul.notice",
-        survey.notes.map((note) => h("li", translated(note))),
+        notes.map((note) => h("li", say(note))),
       ),
     found.length
       ? found.map(diseaseSection)

@@ -3,11 +3,11 @@
 import { pictureUrl } from "../api.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { number, t, translated } from "../language.js";
+import { fileError, number, t } from "../language.js";
 import { shapes, tags } from "../marks.js";
 
 function caption(result) {
-  if (result.status === "error") return h("span.warn", translated(result.error));
+  if (result.status === "error") return h("span.warn", fileError(result));
   if (result.unassessed) return h("span.warn", t(`unassessed_${result.unassessed}`));
   return h("span.tags", result.findings.length ? tags(result.findings) : h("span.muted", t("empty")));
 }
