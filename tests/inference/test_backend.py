@@ -97,3 +97,21 @@ for _ in range(8):
     threading.Thread(target=lambda: (together.wait(), backend(numpy.zeros((1, 32, 32, 3), "uint8")))).start()
 """
     assert subprocess.run([sys.executable, "-c", code, graph], capture_output=True, timeout=120).stderr == b""
+
+
+@pytest.mark.parametrize(("axis", "rewritten"), [(-1, 1), (-2, 0)])
+def test_a_norm_over_channels_is_rewritten_to_the_same_values(tmp_path, axis, rewritten):
+    from pomoscope.inference.openvino_backend import ov
+    from pomoscope.inference.rewriting import norm_in_place
+
+    g, random = Graph(), np.random.default_rng(0)
+    last = g("Transpose", g.mix("images", random.normal(size=(8, 3))), perm=[0, 2, 3, 1])
+    normed = g("LayerNormalization", last, *random.normal(size=(2, *(8,) * -axis)), axis=axis)
+    g("Transpose", normed, perm=[0, 3, 1, 2], output="out")
+    g.save(path := tmp_path / "norm.onnx")
+    model = ov.Core().read_model(path)
+    model.reshape([1, 3, 8, 8])
+    assert norm_in_place(model) == rewritten
+    images = random.integers(0, 256, (1, 8, 8, 3), np.uint8)
+    ours, plain = (open_backend(path, engine=name, precision="f32")(images)[0] for name in ("openvino", "onnxruntime"))
+    np.testing.assert_allclose(ours, plain, atol=1e-3)

@@ -1,6 +1,8 @@
 """OpenVINO on the processor, compiled for each input shape: fixed shapes run much faster than open ones."""
 
 import hashlib
+import os
+import re
 import sys
 import threading
 from contextlib import nullcontext, suppress
@@ -52,6 +54,17 @@ def _core() -> Any:
     return ov.Core()
 
 
+def _instruction_limit() -> str:
+    """What the user has held oneDNN to, as when trying out a slower processor."""
+    return os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+
+
+def _has_bf16() -> bool:
+    # OpenVINO does not hear of that limit, and would fail to compile.
+    allowed = re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", _instruction_limit())
+    return bool(allowed) and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 class OpenVinoBackend:
     def __init__(self, graph: Path, precision: Precision, streams: int, cores: int, gated: bool) -> None:
         self.gated = gated
@@ -61,7 +74,7 @@ class OpenVinoBackend:
         self._config: dict[str, object] = {"NUM_STREAMS": str(streams), "ENABLE_CPU_PINNING": False}
         if streams > 1 or cores < usable_cores():  # else OpenVINO picks the cores that give the least delay
             self._config["INFERENCE_NUM_THREADS"] = max(cores, streams)
-        if precision == "f32" or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        if precision == "f32" or not _has_bf16():
             self._config["INFERENCE_PRECISION_HINT"] = "f32"  # ARM would otherwise choose f16, which can overflow
         self._requests = lru_cache(MAX_SHAPES)(self._new_requests)
 
@@ -101,6 +114,7 @@ class OpenVinoBackend:
         if len(self._graph) < WORTH_CACHING_BYTES:
             return self._compile(height, width)
         machine = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        machine.append(_instruction_limit())
         digest = hashlib.sha256(self._graph)
         digest.update(repr([ov.get_version(), machine, height, width, self._config, self.gated, __version__]).encode())
         if blob := cache.load(digest.hexdigest()):
@@ -111,9 +125,12 @@ class OpenVinoBackend:
         return compiled
 
     def _compile(self, height: int, width: int) -> Any:
+        from pomoscope.inference.rewriting import norm_in_place
+
         try:
             model = _core().read_model(self._graph)
             model.reshape([1, 3, height, width])
+            norm_in_place(model)
             steps = ov.preprocess.PrePostProcessor(model)
             # In f32, not bytes: those OpenVINO would turn to planes and back before the first convolution.
             steps.input().tensor().set_layout(ov.Layout("NHWC"))
