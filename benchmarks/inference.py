@@ -1,18 +1,22 @@
 """Pomoscope's `detect` beside Ultralytics: the same YOLO11n weights, input size and files, each in its own process.
 
-    python benchmarks/inference.py WEIGHTS [--photos FOLDER] [--work FOLDER]
+    python benchmarks/inference.py ROW... --work FOLDER [--weights YOLO11N] [--photos FOLDER]
 
-WEIGHTS is a stock YOLO11n: an Ultralytics .pt, or a Pomoscope run or model folder. The test files are made from the
-photos in FOLDER, or else from rendered leaves. Needs the `dev` extra and an idle Linux machine; about ten minutes.
+The rows large, small, video and start-up need `--weights`, a stock YOLO11n: an Ultralytics .pt, or a Pomoscope run or
+model folder. The rows orchard, avx2, heic and organ time `--orchard` alone. The test files are made from `--photos`, or
+else from rendered leaves, and are kept in the work folder; the row `prepare` only makes them. Needs the `dev` extra
+and an idle Linux machine. Each row takes up to three minutes.
 """
 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -23,15 +27,18 @@ WORKLOADS = {"large": "12 MP JPEGs", "small": "640×480 JPEGs", "1080p.mp4": "10
 # Ultralytics' OpenVINO models get the workload's own shape. Its floats are the processor's quickest, as ours are.
 PEERS = {"batch 1": (1, 0), "batch 4": (4, 0), "batch 4, all threads": (4, 1)}
 MODELS = {"float": "model", "int8": "model-int8"}
-ROUNDS = 3
+TRACKER = "bytetrack"  # the quickest of Ultralytics' trackers, as it does not measure the camera's motion
+STRIDES = (3, 6)
+# oneDNN and OpenVINO's own kernels each have a limit.
+AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "OV_CPU_MAX_ISA": "AVX2"}
 # Both sides get all cores, and bytecode as an ordinary install has it.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")}
 
 
-def step(*arguments):
+def step(*arguments, **variables):
     command = [sys.executable, STEPS, *map(str, arguments)]
-    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT).stdout.splitlines()
-    return json.loads(lines[-1])
+    ran = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT | variables)
+    return json.loads(ran.stdout.splitlines()[-1])
 
 
 def start_up(command, first_result):
@@ -55,28 +62,70 @@ def show(title, figures):
     return figures["rate"]
 
 
-def compare_rates(work, orchard):
-    fastest = {}
-    for name, title in WORKLOADS.items():
-        print(title)
-        default = show("Ultralytics, default", step("peer", work, name, 0, 0, "float"))
-        for precision, model in MODELS.items():
-            tried = {peer: ("peer", work, name, *setup, precision) for peer, setup in PEERS.items()}
-            best = max(tried, key=lambda peer: show(f"Ultralytics, {precision}, {peer}", step(*tried[peer])))
-            # The best of several tries is flattered by luck, so the ratio comes from fresh turns.
-            turns = [(step("ours", work / model, work / name, 0), step(*tried[best])) for _ in range(ROUNDS)]
-            ours, peer = (median(turn["rate"] for turn in side) for side in zip(*turns, strict=True))
-            fastest[name] = max(fastest.get(name, 0), peer)
-            print(f"  => {precision}: {ours:.1f}/s against {peer:.1f}/s ({best}), {ours / peer:.2f}×; ", end="")
-            print(f"{ours / default:.2f}× the default")
-        drawn = show(f"Pomoscope, {precision}, with pictures", step("ours", work / model, work / name, 1))
-        print(f"  => pictures take {ours / drawn:.2f}× the time")
-    for name, title in (("large", WORKLOADS["large"]), ("720p.mp4", "720p video")) if orchard else ():
-        print(f"{orchard}, {title}")
-        plain = show("without pictures", step("ours", orchard, work / name, 0))
-        drawn = show("with pictures", step("ours", orchard, work / name, 1))
-        against = f"{plain / fastest[name]:.2f}× Ultralytics' fastest YOLO11n; " if name in fastest else ""
-        print(f"  => {against}pictures take {plain / drawn:.2f}× the time")
+def take_turns(rounds, sides):
+    """Show the medians of each side, and how the first compares with the others."""
+    turns = [[side() for side in sides.values()] for _ in range(rounds)]
+    medians = [{key: median(turn[key] for turn in side) for key in side[0]} for side in zip(*turns, strict=True)]
+    for title, figures in zip(sides, medians, strict=True):
+        show(title, figures)
+    first, *others = medians
+    for title, other in zip(list(sides)[1:], others, strict=True):
+        by_clock, by_cpu = first["rate"] / other["rate"], other["cpu_ms"] / first["cpu_ms"]
+        print(f"  => {by_clock:.2f}× as fast as {title}; {by_cpu:.2f}× by CPU time")
+
+
+def compare_with_peer(name, work, options):
+    print(f"{WORKLOADS[name]}, {options.precision}")
+    tracker = [TRACKER] if name.endswith(".mp4") else []
+    tried = {peer: ("peer", work, name, *setup, options.precision, *tracker) for peer, setup in PEERS.items()}
+    best = max(tried, key=lambda peer: show(f"Ultralytics, {peer}", step(*tried[peer])))
+    # The best of several tries is flattered by luck, so the ratio comes from fresh turns.
+    ours = partial(step, "ours", work / MODELS[options.precision], work / name)
+    take_turns(options.rounds, {"Pomoscope": ours, f"Ultralytics, {best}": partial(step, *tried[best])})
+    show("Pomoscope, with pictures", ours("pictures"))
+    show("Ultralytics, default", step("peer", work, name, 0, 0, "float", *tracker))
+    if tracker:
+        show("Pomoscope, --every-frame", ours("every-frame"))
+        for stride in STRIDES:
+            show(f"Ultralytics, vid_stride {stride}", step(*tried[best], stride))
+
+
+def time_orchard(work, options):
+    ours = partial(step, "ours", options.orchard)
+    print(f"{options.orchard}, 1080p video")
+    video = partial(ours, work / "1080p.mp4", "own-threshold")
+    take_turns(options.rounds, {"default": video, "--every-frame": partial(video, "every-frame")})
+    show("default, with pictures", video("pictures"))
+    print(f"{options.orchard}, {WORKLOADS['large']}")
+    show("without pictures", ours(work / "large", "own-threshold"))
+    show("with pictures", ours(work / "large", "own-threshold", "pictures"))
+
+
+def time_avx2(work, options):
+    print(f"{options.orchard}, 720p video, held to AVX2")
+    video = partial(step, "ours", options.orchard, work / "720p.mp4", "own-threshold", **AVX2)
+    sides = {"default": video, "--every-frame": partial(video, "every-frame")}
+    if options.earlier:
+        earlier = ("ours", "orchard", work / "720p.mp4", "own-threshold")
+        sides["the earlier version"] = partial(step, *earlier, PYTHONPATH=options.earlier, **AVX2)
+    take_turns(options.rounds, sides)
+
+
+def time_heic(work, options):
+    print(f"{options.orchard}, copies of {options.heic.name}")
+    (work / "heic").mkdir(exist_ok=True)
+    for index in range(options.count // 3):
+        shutil.copyfile(options.heic, work / "heic" / f"{index}.heic")
+    take_turns(
+        options.rounds, {"without pictures": partial(step, "ours", options.orchard, work / "heic", "own-threshold")}
+    )
+
+
+def time_organ(work, options):
+    print(f"{options.orchard}, each further organ, on one core")
+    sides = {"this processor": {}, "AVX2": AVX2}
+    for title, variables in sides.items():
+        take_turns(options.rounds, {title: partial(step, "organ", options.orchard, work, **variables)})
 
 
 def compare_start_up(work, scratch):
@@ -104,28 +153,44 @@ def compare_start_up(work, scratch):
 
 
 def main():
+    own_rows = {"orchard": time_orchard, "avx2": time_avx2, "heic": time_heic, "organ": time_organ}
+    peer_rows = {"large": "large", "small": "small", "video": "1080p.mp4", "start-up": "large"}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("weights")
+    parser.add_argument("rows", nargs="+", choices=["prepare", *peer_rows, *own_rows])
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--weights")
     parser.add_argument("--photos", default="")
-    parser.add_argument("--work", type=Path, help="keeps the exports and test files for the next run")
-    parser.add_argument("--orchard", default="orchard", help="the two-stage model to time; '' for none")
+    parser.add_argument("--precision", choices=list(MODELS), default="float", help="of the rows beside Ultralytics")
+    parser.add_argument("--orchard", default="orchard", help="the two-stage model to time")
+    parser.add_argument("--earlier", help="the src folder of an earlier version, for avx2")
+    parser.add_argument("--heic", type=Path, help="a phone's HEIC photo, for heic")
     parser.add_argument("--count", type=int, default=48, help="12 MP photos; four times as many small ones and frames")
-    parser.add_argument("--only", choices=["rates", "start-up"])
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        work = (options.work or scratch / "work").resolve()
-        ENVIRONMENT["POMOSCOPE_CACHE"] = str(work / "cache")
-        if not (work / "ready").exists():
-            step("make_files", work, options.photos, options.count)
-            step("make_models", work, options.weights)
-            (work / "ready").touch()
-        megabytes = median(path.stat().st_size for path in (work / "large").iterdir()) / 1e6
-        print(f"{len(os.sched_getaffinity(0))} cores; the 12 MP photos are about {megabytes:.1f} MB each")
-        if options.only != "start-up":
-            compare_rates(work, options.orchard)
-        if options.only != "rates":
-            compare_start_up(work, scratch)
+    work = options.work.resolve()
+    if "heic" in options.rows and not options.heic:
+        parser.error("the row heic needs --heic")
+    if peer_rows.keys() & options.rows and not (options.weights or (work / "models-ready").exists()):
+        parser.error("the rows beside Ultralytics need --weights")
+    ENVIRONMENT["POMOSCOPE_CACHE"] = str(work / "cache")
+    if not (work / "files-ready").exists():
+        step("make_files", work, options.photos, options.count)
+        (work / "files-ready").touch()
+    if options.weights and not (work / "models-ready").exists():
+        step("make_models", work, options.weights)
+        (work / "models-ready").touch()
+    megabytes = median(path.stat().st_size for path in (work / "large").iterdir()) / 1e6
+    print(f"{len(os.sched_getaffinity(0))} cores; the 12 MP photos are about {megabytes:.1f} MB each")
+    for row in options.rows:
+        if row in own_rows:
+            own_rows[row](work, options)
+        elif row == "start-up":
+            step("make_peer_models", work, peer_rows[row], "float")
+            with tempfile.TemporaryDirectory() as scratch:
+                compare_start_up(work, Path(scratch))
+        elif row in peer_rows:
+            step("make_peer_models", work, peer_rows[row], options.precision)
+            compare_with_peer(peer_rows[row], work, options)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
-from itertools import cycle, islice, product
+from itertools import cycle, islice
 from pathlib import Path
 
 from pomoscope.offline import silence_libraries
@@ -54,7 +54,6 @@ def make_files(work, photos, count):
 def make_models(work, weights):
     silence_libraries()
     import torch
-    import ultralytics.data.utils
     from safetensors.torch import load_file
     from ultralytics import YOLO
     from ultralytics.nn.tasks import DetectionModel
@@ -63,7 +62,6 @@ def make_models(work, weights):
     from pomoscope.jobs.export import export
     from pomoscope.training.quantise import quantise_detector
 
-    ultralytics.data.utils.check_font = lambda *_: None  # it would fetch one
     work = Path(work)
     checkpoint = work / "yolo11n-benchmark.pt"
     if weights.endswith(".pt"):
@@ -85,14 +83,23 @@ def make_models(work, weights):
     quantise_detector(work / "model-int8", photos)
     data = calibration / "data.yaml"
     data.write_text(json.dumps({"train": ".", "val": ".", "names": YOLO(checkpoint).names}))
-    for shape, batch, precision in product(set(SHAPES.values()), (1, 4), ("float", "int8")):
+
+
+def make_peer_models(work, name, precision):
+    silence_libraries()
+    import ultralytics.data.utils
+    from ultralytics import YOLO
+
+    ultralytics.data.utils.check_font = lambda *_: None  # it would fetch one
+    work, shape = Path(work), SHAPES[name]
+    checkpoint, data = work / "yolo11n-benchmark.pt", work / "calibration/data.yaml"
+    for batch in (batch for batch in (1, 4) if not _peer_model(work, shape, batch, precision).exists()):
         options = {"quantize": 8, "data": data} if precision == "int8" else {}
         exported = YOLO(checkpoint).export(format="openvino", imgsz=shape, batch=batch, **options)
-        shutil.rmtree(target := _peer_model(work, shape, batch, precision), ignore_errors=True)
-        Path(exported).rename(target)
+        Path(exported).rename(_peer_model(work, shape, batch, precision))
 
 
-def ours(model, source, pictures):
+def ours(model, source, *flags):
     """The whole job is timed, with its results, table and report. Like the peer, it has first seen a few pictures."""
     import threading
 
@@ -103,22 +110,43 @@ def ours(model, source, pictures):
     from pomoscope.jobs.detect import detect
 
     cv2.setNumThreads(1)  # as the command does
-    analyser = Analyser(model, confidence=0.25, streams=usable_cores())
+    confidence = None if "own-threshold" in flags else 0.25
+    analyser = Analyser(model, confidence=confidence, streams=usable_cores())
+    options = {"every_frame": True} if "every-frame" in flags else {}  # which 0.2.0 does not take
     with tempfile.TemporaryDirectory() as out:
         warm, counts = threading.Event(), []
         detect(source, model=analyser, out=f"{out}/warm", cancel=warm, on_result=lambda _: warm.set())
         began = time.perf_counter(), time.process_time()
         note = lambda result: counts.append(len(result.findings))  # noqa: E731
-        detect(source, model=analyser, out=f"{out}/timed", pictures=pictures == "1", on_result=note)
+        detect(source, model=analyser, out=f"{out}/timed", pictures="pictures" in flags, on_result=note, **options)
         return _figures(counts, began)
 
 
-def peer(work, name, batch, all_threads, precision):
+def organ(model, work):
+    """Processor time for each box that the examiner looks at, with its masks, grade and rings."""
+    import numpy as np
+
+    from pomoscope.boxes import Detections
+    from pomoscope.inference.analyser import Analyser
+    from pomoscope.inference.locator import Located
+    from pomoscope.media.photos import read_photo
+
+    analyser = Analyser(model, cores=1)
+    photos = [read_photo(Path(work, "small", f"{index}.jpg")) for index in range(8)]
+    middle = Detections(np.float32([[140, 60, 500, 420]]), np.ones(1), np.zeros(1, int))
+    analyser.describe(Located.on(photos[0], photos[0].pixels, middle))
+    began = time.perf_counter(), time.process_time()
+    return _figures([len(analyser.describe(Located.on(photo, photo.pixels, middle))) for photo in photos * 12], began)
+
+
+def peer(work, name, batch, all_threads, precision, tracker="", stride=1):
     """Only prediction is timed; nothing is saved. Batch 0 stands for the checkpoint with all defaults."""
-    predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1", precision)
+    tracking = {"tracker": f"{tracker}.yaml", "vid_stride": int(stride)} if tracker else {}
+    predict = _peer(Path(work), SHAPES[name], int(batch), all_threads == "1", precision, **tracking)
     list(islice(predict(Path(work) / name), 1))
     began = time.perf_counter(), time.process_time()
-    return _figures([len(result.boxes) for result in predict(Path(work) / name)], began)
+    counts = [len(result.boxes) for result in predict(Path(work) / name)]
+    return _figures(counts * int(stride), began)  # by the video's frames, skipped ones included
 
 
 def peer_once(work, photo, batch, out):
@@ -126,7 +154,7 @@ def peer_once(work, photo, batch, out):
     Path(out).write_text(str(len(result.boxes)))
 
 
-def _peer(work, shape, batch, all_threads, precision):
+def _peer(work, shape, batch, all_threads, precision, **tracking):
     os.environ["OMP_NUM_THREADS"] = str(os.cpu_count() if all_threads else 1)  # 1 is the library's own choice
     silence_libraries()
     import cv2
@@ -139,7 +167,8 @@ def _peer(work, shape, batch, all_threads, precision):
         cv2.setNumThreads(os.cpu_count())
         model.add_callback("on_predict_start", lambda _: torch.set_num_threads(os.cpu_count()))
     options = {"imgsz": shape, "batch": batch} if batch else {"imgsz": IMGSZ}
-    return lambda source: model.predict(str(source), stream=True, verbose=False, **options)
+    run = model.track if tracking else model.predict
+    return lambda source: run(str(source), stream=True, verbose=False, **options, **tracking)
 
 
 def _peer_model(work, shape, batch, precision):

@@ -49,7 +49,10 @@ class SlowAnalyser(Analyser):
 
 
 def stripes(number):
-    return np.tile(np.uint8([255 * (number >> bit & 1) for bit in range(10)]).repeat(48)[:, None, None], (1, 640, 3))
+    """With a red edge, since a picture without colour would not be analysed."""
+    pixels = np.tile(np.uint8([255 * (number >> bit & 1) for bit in range(10)]).repeat(48)[:, None, None], (1, 640, 3))
+    pixels[:, :16] = 200, 0, 0
+    return pixels
 
 
 def delay(model):
@@ -59,7 +62,10 @@ def delay(model):
     analyser = SlowAnalyser(model)
     Analyser.__call__(analyser, stripes(0))
     with RtspCamera(stripes) as camera:
-        delays = [time.monotonic() - camera.sent_at[analyser.number] for _ in watch(camera.url, analyser, seconds=8)]
+        delays = [
+            time.monotonic() - camera.sent_at[analyser.number]
+            for _ in watch(camera.url, analyser, seconds=8, every_frame=True)
+        ]
     print(
         f"From the camera's encoder to the findings, with {INFERENCE_S * 1000:.0f} ms of inference: median "
         f"{np.median(delays) * 1000:.0f} ms, first {delays[0] * 1000:.0f} ms, "

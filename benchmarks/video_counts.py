@@ -18,7 +18,13 @@ from pomoscope.boxes import iou
 from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
 from pomoscope.jobs.detect import detect
+from pomoscope.media.video import Video
+from pomoscope.offline import silence_libraries
+from pomoscope.pipeline.examining import full_size_boxes
+from pomoscope.records import UNKNOWN
 from pomoscope.results.reading import read_lines, read_results
+
+PEER_STRIDES = {"bytetrack": (1, 3, 6), "botsort": (3, 6)}
 
 
 def score(walk, folder):
@@ -37,6 +43,7 @@ def score(walk, folder):
     return {
         "leaves": len(walk.leaves),
         "counted": len(counted),
+        "with a verdict": sum(finding.disease != UNKNOWN for finding in counted),
         "missed": len(walk.leaves) - len(found),
         "twice": twice,
         "not a leaf": strays,
@@ -45,6 +52,32 @@ def score(walk, folder):
         "observed": sum(line.observed for line in lines),
         "examined": sum(finding.examined for line in lines for finding in line.findings),
     }
+
+
+def peer_counts(analyser, video):
+    """How many tracks Ultralytics' trackers make of this detector's boxes, in every frame or with `vid_stride`."""
+    silence_libraries()
+    from ultralytics.engine.results import Boxes
+    from ultralytics.trackers.track import TRACKER_MAP
+    from ultralytics.utils import YAML, IterableSimpleNamespace
+    from ultralytics.utils.checks import check_yaml
+
+    trackers = {
+        (name, stride): TRACKER_MAP[name](IterableSimpleNamespace(**YAML.load(check_yaml(f"{name}.yaml"))))
+        for name, strides in PEER_STRIDES.items()
+        for stride in strides
+    }
+    numbers = {key: set() for key in trackers}
+    with Video(video) as opened:
+        for frame in opened.frames():
+            photo = frame.photo()
+            located = analyser.locate(photo, 0.1)  # as `track` does, for the trackers' second round
+            found = located.found
+            boxes = Boxes(np.column_stack([full_size_boxes(located), found.scores, found.categories]), frame.size[::-1])
+            for key, tracker in trackers.items():
+                if frame.index % key[1] == 0:
+                    numbers[key] |= {row[4] for row in tracker.update(boxes, photo.pixels)}
+    return {key: len(found) for key, found in numbers.items()}
 
 
 def video_of(walk, work, name, rate):
@@ -63,6 +96,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--rates", type=int, nargs="+", default=[30, 5])
     parser.add_argument("--only", choices=["default", "every-frame"])
+    parser.add_argument("--peer", action="store_true", help="count with Ultralytics' trackers instead")
     parser.add_argument("--work", type=Path, help="keeps the videos for the next run")
     options = parser.parse_args()
     cv2.setNumThreads(1)
@@ -72,6 +106,10 @@ def main():
         for rate in options.rates:
             with tempfile.TemporaryDirectory() as scratch:
                 video = video_of(walk, options.work or Path(scratch, "in"), f"{options.split}-{seed}", rate)
+                if options.peer:
+                    for (name, stride), count in peer_counts(analyser, video).items():
+                        print(f"seed {seed}, {rate:>2}/s, {name}, vid_stride {stride}: {count} of {len(walk.leaves)}")
+                    continue
                 for mode in [options.only] if options.only else ["default", "every-frame"]:
                     began, out = time.process_time(), Path(scratch, mode)
                     detect(video, model=analyser, out=out, pictures=False, every_frame=mode == "every-frame")

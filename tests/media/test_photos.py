@@ -269,3 +269,14 @@ def test_ordinary_files_look_the_same_to_detect_and_train_as_to_other_decoders(s
         for pixels in (photo.pixels, PhotoCache(96)(sample(path=path))):
             small = (cv2.resize(each, (8, 8), interpolation=cv2.INTER_AREA) for each in (pixels, expected))
             assert difference(*small) < 8, path
+
+
+def test_a_closer_look_at_a_heic_needs_no_second_decoding(tmp_path):
+    import pillow_heif
+
+    pixels = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    pillow_heif.from_pillow(Image.fromarray(pixels)).save(path := tmp_path / "a.heic")
+    small, half, whole = (read_photo(path, longest) for longest in (32, 64, None))
+    path.unlink()
+    np.testing.assert_array_equal(small.sharper(64).pixels, half.pixels)
+    np.testing.assert_array_equal(small.sharper(64).sharper(128).pixels, whole.pixels)

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from PIL import Image, ImageFile
 from PIL.ExifTags import GPS, IFD, Base
 
@@ -101,9 +102,8 @@ def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | 
         image.decodermaxblock = 1 << 22
         with _one_at_a_time if image.width * image.height > HUGE_PIXELS else nullcontext():
             image.load()
-            rgb = in_srgb(image, longest, notes)
-            pixels = np.asarray(rgb.transpose(TURNS[orientation]) if orientation in TURNS else rgb)
-    return Photo(
+            pixels = _upright(in_srgb(image, longest, notes), orientation)
+    photo = Photo(
         pixels=pixels,
         width=width,
         height=height,
@@ -113,6 +113,19 @@ def read_photo(source: Path | bytes, longest: int | None = None, *, name: str | 
         notes=notes,
         larger=partial(read_photo, source, name=name),
     )
+    if image.format == "HEIF" and longest and image.width * image.height <= HUGE_PIXELS:
+        # Decoding takes ten times as long as the rest, so a closer look must not start again from the file.
+        return replace(photo, larger=partial(_enlarged, photo, image, orientation))
+    return photo
+
+
+def _enlarged(photo: Photo, image: Image.Image, orientation: int, longest: int) -> Photo:
+    pixels = _upright(in_srgb(image, longest, []), orientation)
+    return replace(photo, pixels=pixels, larger=partial(_enlarged, photo, image, orientation))
+
+
+def _upright(image: Image.Image, orientation: int) -> np.ndarray:
+    return np.asarray(image.transpose(TURNS[orientation]) if orientation in TURNS else image)
 
 
 def photo_size(source: Path | bytes, *, name: str | None = None) -> tuple[int, int]:
