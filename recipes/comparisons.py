@@ -16,9 +16,10 @@ from recipes.running import folders, leaf8_data
 
 class Study(NamedTuple):
     dataset: Callable[[Path, Path], Path]
-    archs: list[str]  # beside the baseline, YOLO11n
+    archs: list[str]  # beside the baseline
     seeds: int
     recipe: Recipe
+    baseline: str = "yolo11n"
 
 
 def _grades(data: Path, work: Path) -> Path:
@@ -55,6 +56,8 @@ YOLOS = ["dtf-yolo11n", "yolo11n-iia", "yolov5nu", "yolov8n", "yolov9t", "yolov1
 ATTENTION = _edits("mscam", "dssa", "dssa-mscam", "diffattention", "pfae", "frfn", "lrsa", "msla")
 STUDIES = {
     "lean": Study(leaf8_data, ["lean-mobilenetv3"], 3, load_recipe("quick")),
+    # Two pretrained starts on one schedule. The baseline is the one to beat, so that the difference is paired.
+    "pretrained": Study(leaf8_data, ["lean-mobilenetv3"], 3, load_recipe("quick"), "yolo11n-mobilenetv4"),
     "leaf8": Study(
         leaf8_data,
         ["dtf-yolo11n", "yolo11n-iia", "yolo26n", "yolo11n-mobilenetv4"],
@@ -83,7 +86,7 @@ def main() -> None:
         study = STUDIES[name]
         result = compare(
             study.dataset(data, work),
-            ["yolo11n", *study.archs],
+            [study.baseline, *study.archs],
             seeds=study.seeds,
             recipe=study.recipe,
             photo_list=_leaf8_groups(data, work) if study.dataset is leaf8_data else None,

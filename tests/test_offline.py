@@ -33,6 +33,7 @@ PROCESSES = [
         "data label set --model model --out draft",
         "data template dtf --out template",
         "evaluate set --model model --resamples 0",
+        "heatmaps painted/train --model model --out heat",
         f"serve --port {PORT} --model model --work work",
         "corrections work/batches/*/results --out reviewed",
     ],
@@ -117,6 +118,9 @@ def test_a_missing_extra_names_its_command(start):
     extras = {
         "train set --out run": "train",
         "compare set --arch yolo11n": "train",
+        "evaluate set --model model --out scores": "figures",
+        "data stats set --out stats": "figures",
+        "heatmaps set --out heat": "figures",
         "models yolo11n": "train",
         "export absent.pt --out stock": "train",
         "export model --int8 --data painted --out int8": "int8",
@@ -125,7 +129,7 @@ def test_a_missing_extra_names_its_command(start):
         "detect set --model model --scheduler tcp://127.0.0.1:1": "cluster",
     }
     absent = "torch,torchvision,lightning,timm,ultralytics,safetensors,onnx,transformers,onnxruntime,nncf,distributed"
-    outcomes = start(*RUNNER, "--without", absent, *extras)
+    outcomes = start(*RUNNER, "--without", f"{absent},matplotlib", *extras)
     for command, extra in extras.items():
         status, errors = outcomes[command]
         assert status == 1

@@ -18,7 +18,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.comparison import COMPARISON_VERSION, Comparison
 from pomoscope.evaluation.summary import EVALUATION_VERSION, Evaluation
 from pomoscope.inference.analyser import Analyser
-from pomoscope.jobs.compare import TERMS_VERSION, Terms
+from pomoscope.jobs.compared_runs import TERMS_VERSION, Terms
 from pomoscope.storage.stored import read_record
 from pomoscope.training.checkpoint import load_checkpoint
 from pomoscope.training.plan import PLAN_VERSION, Plan

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pomoscope.jobs.detect import detect as detect
     from pomoscope.jobs.evaluate import evaluate as evaluate
     from pomoscope.jobs.export import export as export
+    from pomoscope.jobs.heatmaps import heatmaps as heatmaps
     from pomoscope.jobs.label import label_photos as label_photos
     from pomoscope.jobs.label import outline_dataset as outline_dataset
     from pomoscope.jobs.models import describe_model as describe_model
@@ -51,6 +52,7 @@ _NAMES = {
     "jobs.detect": ["detect"],
     "jobs.evaluate": ["evaluate"],
     "jobs.export": ["export"],
+    "jobs.heatmaps": ["heatmaps"],
     "jobs.label": ["label_photos", "outline_dataset"],
     "jobs.models": ["describe_model", "list_models"],
     "jobs.survey": ["survey"],

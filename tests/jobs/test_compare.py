@@ -12,8 +12,11 @@ from support.labelled import LINE, contents, make
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation import cost
 from pomoscope.jobs import compare as job
+from pomoscope.jobs import compared_models, compared_runs
 from pomoscope.jobs.evaluate import evaluate
+from pomoscope.report import comparison as report
 from pomoscope.report.comparison import write_comparison
+from pomoscope.report.epochs import read_history
 from pomoscope.training.recipe import Recipe
 
 ARCHS = ["yolo11n", "dtf-yolo11n"]
@@ -43,8 +46,8 @@ def finished(dataset, tmp_path_factory):
 @pytest.fixture
 def out(finished, tmp_path, monkeypatch):
     """A copy of the finished comparison, which is neither timed nor drawn again."""
-    monkeypatch.setattr(job, "measure_costs", lambda models, _: [cost.Cost(1, 1)] * len(models))
-    monkeypatch.setattr(job, "write_comparison", lambda *_: None)
+    monkeypatch.setattr(compared_models, "measure_costs", lambda models, _: [cost.Cost(1, 1)] * len(models))
+    monkeypatch.setattr(report, "write_comparison", lambda *_: None)
     return shutil.copytree(Path(finished.report).parent, tmp_path / "out")
 
 
@@ -57,7 +60,10 @@ def test_the_tables_hold_accuracy_and_cost(finished, dataset):
     assert [bool(row["map50_difference"]) for row in rows] == [False, True]
     assert "| dtf-yolo11n | random |" in (folder / "comparison.md").read_text(encoding="utf-8")
     assert r"my\_set" in (folder / "comparison.tex").read_text(encoding="ascii")
-    assert (folder / "figures/side-by-side.pdf").is_file()
+    assert float(rows[1]["frames_per_s"]) == pytest.approx(1000 / finished.entries[1].latency_ms, abs=0.001)
+    drawn = {path.stem for path in folder.glob("figures/*.pdf")}
+    assert drawn >= {"side-by-side", "confusion", "training", "losses", "ap-by-class", "speed"}
+    assert {"precision", "recall"} <= read_history(folder / "runs/yolo11n/seed-0")[0].keys()
     alone = evaluate(dataset, model=folder / "runs/yolo11n/seed-0", resamples=0)
     assert finished.entries[0].accuracy["ap50"].by_seed == [pytest.approx(alone.map50)]
 
@@ -69,11 +75,18 @@ def test_a_rerun_does_only_what_is_missing_and_a_failure_spares_the_rest(dataset
         asked.append(arch)
         raise RuntimeError("out of memory")
 
-    monkeypatch.setattr(job, "train", train)
+    monkeypatch.setattr(compared_runs, "train", train)
     result = job.compare(dataset, [*ARCHS, "yolo11s"], out=out, **OPTIONS)
     assert asked == ["yolo11s"]
     assert [entry.arch for entry in result.entries] == ARCHS
     assert result.failed == {"yolo11s, seed 0": "out of memory"}
+
+
+def test_a_trained_model_joins_the_architectures(dataset, out):
+    result = job.compare(dataset, ARCHS[:1], models=[out / "runs/yolo11n/seed-0"], out=out, **OPTIONS)
+    trained, given = result.entries
+    assert (given.arch, given.start, given.parameters) == ("seed-0", "already trained", trained.parameters)
+    assert given.accuracy["ap50"].difference.value == pytest.approx(0)
 
 
 KILLED_WHILE_SAVING = """
@@ -119,7 +132,7 @@ def test_differences_are_paired_by_photo_and_widened_by_seeds(dataset, out, monk
 
     assert difference([2], [2], [2], [2]) == (0, None, None)  # unpaired, it would vary with the photos
     assert difference([], [2, 5], [], [2, 5]) == (1, None, None)
-    monkeypatch.setattr(job, "write_comparison", write_comparison)
+    monkeypatch.setattr(report, "write_comparison", write_comparison)
     assert difference([], [2, 5], [], []) == (0.5, -1, 1)
     rows = csv.DictReader((out / "comparison.csv").read_text(encoding="utf-8-sig").splitlines())
     assert [bool(row["map50_difference_high"]) for row in rows] == [False, True]

@@ -56,8 +56,8 @@ def test_a_model_is_scored_as_it_ships_with_a_whole_report(graded, model, tmp_pa
     assert result.grades["diseased"].kappa.value == pytest.approx(8 / 13)
 
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 10
-    assert len(list((tmp_path / "figures").glob("*.pdf"))) == 8
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 11
+    assert len(list((tmp_path / "figures").glob("*.pdf"))) == 9
     again = evaluate(graded, predictions=tmp_path / "predictions.json", resamples=0)
     assert again.map50_95 == pytest.approx(result.map50_95)
     with pytest.raises(PomoscopeError, match="not be overwritten"):

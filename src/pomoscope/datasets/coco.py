@@ -198,7 +198,7 @@ def _read_annotations(
             if item.iscrowd and not only_masks and not _is_cvats_mask(item):
                 sample.crowds.append(label)
                 if not ours:
-                    remedy = "They are neither learned nor scored. If each is one object, set `iscrowd` to 0"
+                    remedy = "They are not scored, and train as background. If each is one object, set `iscrowd` to 0"
                     reading.pass_over("crowd regions", place, remedy)
             else:
                 reading.add_label(sample, label, place, "; a COCO box is x, y, width, height, not corners")

@@ -64,6 +64,19 @@ def align(labelled: Sequence[Category], model: Sequence[Category]) -> Alignment:
     return Alignment(categories, [shared.index(category) for category in coarse], of_model, notes)
 
 
+def common_classes(labelled: Sequence[Category], models: Sequence[Sequence[Category]]) -> Alignment:
+    """The classes that all the models can tell apart, since mAP over other classes is another figure."""
+    common = Alignment(list(labelled), list(range(len(labelled))), {}, [])
+    for model in models:
+        own = align(common.categories, model)
+        common.categories = own.categories[: max(own.of_labels) + 1]
+        common.of_labels = [own.of_labels[index] for index in common.of_labels]
+    for index, category in enumerate(common.categories):
+        if len(names := [c.name for c, now in zip(labelled, common.of_labels, strict=True) if now == index]) > 1:
+            common.notes.append(f"Not every model tells {', '.join(names)} apart, so all count as {category.name}.")
+    return common
+
+
 def _coarsened(category: Category, model: Sequence[Category]) -> Category:
     if any(name_key(category.name) == name_key(other.name) for other in model):
         return category

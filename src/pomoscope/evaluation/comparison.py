@@ -11,6 +11,7 @@ from pomoscope.evaluation.scores import FIGURES, Resamples
 from pomoscope.evaluation.summary import Trial
 
 COMPARISON_VERSION = 1
+ALREADY_TRAINED = "already trained"
 
 
 class Accuracy(Struct):
@@ -22,14 +23,16 @@ class Accuracy(Struct):
 
 
 class Entry(Struct, kw_only=True):
-    arch: str
-    start: str  # the weights that it began from
+    arch: str  # or a trained model's name
+    start: str  # the weights that it began from, or ALREADY_TRAINED
     accuracy: dict[str, Accuracy]  # for each of FIGURES
     ap50_by_class: dict[str, float | None]
-    parameters: int
-    gflops: float
+    ap50_95_by_class: dict[str, float | None] = {}
+    parameters: int | None
+    gflops: float | None
     file_mb: float
     latency_ms: float
+    frames_per_s: float | None = None
     memory_mb: float | None
 
 
@@ -43,7 +46,7 @@ class Comparison(Struct, kw_only=True):
     groups: int
     grouping: str
     seeds: int
-    recipe: dict[str, Any]
+    recipe: dict[str, Any]  # empty when nothing was trained
     entries: list[Entry]
     failed: dict[str, str]  # runs, and why
     notes: list[str]
@@ -51,14 +54,16 @@ class Comparison(Struct, kw_only=True):
 
 
 class Seeds:
-    """One architecture's runs, all scored on the same resamples."""
+    """One architecture's runs, all scored on the same resamples. A trained model is one run, paired with each seed."""
 
     def __init__(self, trials: Sequence[Trial], resamples: int) -> None:
         drawn = [Resamples(t.samples, t.predictions, len(t.categories), t.groups, resamples) for t in trials]
         self.groups = len(set(trials[0].groups))
         self.figures = np.stack([each.figures() for each in drawn], axis=1)  # FIGURES × seeds × (1 + resamples)
-        means = np.mean([each.precisions[0, :, 0] for each in drawn], axis=0)
-        self.ap50_by_class = {c.name: _known(mean) for c, mean in zip(trials[0].categories, means, strict=True)}
+        self.ap50_by_class, self.ap50_95_by_class = (
+            {category.name: _known(mean) for category, mean in zip(trials[0].categories, means, strict=True)}
+            for means in np.mean([each.precisions[0] for each in drawn], axis=0).T
+        )
 
     def accuracy(self, baseline: "Seeds") -> dict[str, Accuracy]:
         return {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.boxes import Detections
 from pomoscope.datasets.dataset import Sample
 from pomoscope.evaluation.average_precision import Ranking
 from pomoscope.evaluation.matching import Matches, match
@@ -35,6 +36,15 @@ def curves(
     mean = np.mean([found.by_recall for found in by_class.values()], axis=0)
     everything = np.ones(len(matches.scores), bool)
     return Curves(mean, *_by_confidence(matches, everything, len(matches.label_photos))), by_class
+
+
+def at_best_f1(samples: Sequence[Sample], found: Sequence[Detections]) -> tuple[float, float]:
+    """Precision and recall of all classes pooled. Both are 0 while nothing is found."""
+    matches = match(samples, found)
+    precision, recall, f1 = np.nan_to_num(
+        _by_confidence(matches, np.ones(len(matches.scores), bool), len(matches.label_photos))
+    )
+    return float(precision[f1.argmax()]), float(recall[f1.argmax()])
 
 
 def _by_confidence(matches: Matches, which: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -55,3 +55,7 @@ def bootstrap(
     positions = np.arange(len(groups))
     draws = [statistic(np.repeat(positions, weights)) for weights in resampled_weights(groups, resamples, seed)]
     return estimate(statistic(positions), draws)
+
+
+def rounded(value: float | None, decimals: int = 4) -> float | None:
+    return None if value is None else round(value, decimals)

@@ -6,9 +6,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from pomoscope.card import Card
 from pomoscope.datasets.class_folders import check_boxed
-from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.datasets.dataset import Dataset
 from pomoscope.datasets.faults import raise_on_faults
 from pomoscope.datasets.folder import check_outside
 from pomoscope.datasets.read import inspect_dataset
@@ -17,13 +16,13 @@ from pomoscope.datasets.write import check_empty
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.average_precision import DEFAULT_CONFIDENCE, best_confidence
 from pomoscope.evaluation.classes import align
+from pomoscope.evaluation.fairness import drafted_notes, taught_notes
 from pomoscope.evaluation.intervals import RESAMPLES
 from pomoscope.evaluation.photo_level import PhotoEvaluation, name_photos, summarise_photos
 from pomoscope.evaluation.predictions import at_confidence, predict, read_predictions, write_predictions
 from pomoscope.evaluation.summary import Evaluation, Subject, Trial, grouped, labels_checksum, scored_split, summarise
 from pomoscope.records import HEALTHY, Progress
 from pomoscope.report import REPORT_FILE
-from pomoscope.results.sources import fingerprint_of
 from pomoscope.storage.files import write_json
 
 EVALUATION_FILE = "evaluation.json"
@@ -74,7 +73,7 @@ def evaluate(
         names_grades = any(category.grade not in (None, HEALTHY) for category in analyser.card.categories)
         trial.scale = data.scale if data.scale and names_grades else analyser.scale
         notes += alignment.notes
-        notes += _seen_before(analyser.card, samples)
+        notes += taught_notes(analyser.card, samples)
         if analyser.examiner and not data.photo_labels:
             notes.append(
                 "The threshold applies to the detector's score. Average precision, the curves and predictions.json "
@@ -110,12 +109,13 @@ def evaluate(
         labelled = {sample.name: trial.categories[sample.labels[0].category].name for sample in trial.samples}
         names = name_photos(analyser, samples, alignment, progress)
         return _saved(summarise_photos(labelled, names, groups, subject, notes), out)
+    if out is not None:
+        from pomoscope.report.evaluation import write_evaluation  # it needs an extra: say so before the slow part
     if model is not None:
         trial.predictions = predict(analyser, samples, alignment, progress)
+        notes += drafted_notes(samples, trial.predictions)
     evaluation = summarise(trial, subject, notes)
     if out is not None:
-        from pomoscope.report.evaluation import write_evaluation
-
         out = Path(out)
         evaluation.report = str(out / REPORT_FILE)
         write_json(out / EVALUATION_FILE, evaluation)
@@ -133,12 +133,6 @@ def _saved(evaluation: PhotoEvaluation, out: str | Path | None) -> PhotoEvaluati
         write_json(Path(out, EVALUATION_FILE), evaluation)
         write_photo_evaluation(Path(out), evaluation)
     return evaluation
-
-
-def _seen_before(card: Card, samples: list[Sample]) -> list[str]:
-    taught = set(card.taught_on)
-    count = sum(fingerprint_of(sample.path) in taught for sample in samples) if taught else 0
-    return [f"{count:,} of these photos taught the model, so it does too well here. Score others."] if count else []
 
 
 def _from_file(

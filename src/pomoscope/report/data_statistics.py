@@ -3,17 +3,18 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.collections import PolyCollection
+from msgspec.structs import replace
 
 from pomoscope.datasets.counts import SIZES, Counts
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.figures import Plots, name_rows, rows_height
+from pomoscope.report.figures import Plots, by_class, name_rows, rows_height, short, show_picture, side_by_side
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
 
 OVERLAID = 500
+SAMPLES_ACROSS, SAMPLED_CLASSES = 5, 16
 
 
 def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
@@ -34,6 +35,8 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
     figures = Plots(out)
     if counts.labels and not dataset.photo_labels:
         _draw(figures, dataset, counts)
+    if counts.labels:
+        _draw_samples(figures, dataset)
     path = out / REPORT_FILE
     write_html(
         path, "statistics.html", name=dataset.root.name, counts=counts, header=header, rows=rows, figures=figures.shown
@@ -41,7 +44,25 @@ def write_statistics(out: Path, dataset: Dataset, counts: Counts) -> Path:
     return path
 
 
+def _draw_samples(figures: Plots, dataset: Dataset) -> None:
+    classes = by_class(dataset.samples)
+    rows = list(classes.items())[:SAMPLED_CLASSES]
+    across = min(SAMPLES_ACROSS, max(len(photos) for _, photos in rows))
+    caption = "Photos drawn at random from each class." if len(rows) == len(classes) else "Photos of the first classes."
+    height = 1.3 * min(1.2, float(np.median([sample.height / sample.width for sample in dataset.samples])))
+    with figures.draw("samples", caption, (0.3 + 1.3 * across, (height + 0.2) * len(rows)), wide=True) as figure:
+        grid = figure.add_gridspec(len(rows), across)
+        for row, (category, photos) in enumerate(rows):
+            for column, index in enumerate(photos[:across]):
+                sample = dataset.samples[index]
+                shown = replace(sample, labels=[]) if dataset.photo_labels else sample
+                title = "" if column else short(dataset.categories[category].name)
+                show_picture(figure.add_subplot(grid[row, column]), side_by_side(shown, dataset.categories)[0], title)
+
+
 def _draw(figures: Plots, dataset: Dataset, counts: Counts) -> None:
+    from matplotlib.collections import PolyCollection  # here, so that its absence is first explained by `figures`
+
     names = [category.name for category in dataset.categories]
     pairs = [(sample, label) for sample in dataset.samples for label in sample.labels]
     boxes = np.array([label.box for _, label in pairs]) / [(s.width, s.height) * 2 for s, _ in pairs]

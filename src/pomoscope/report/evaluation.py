@@ -1,20 +1,19 @@
 """An evaluation as one HTML page, a table, and figures fit for print."""
 
-import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from pomoscope.evaluation.average_precision import RECALLS
-from pomoscope.evaluation.confusion import Confusion
 from pomoscope.evaluation.curves import CONFIDENCES, curves
-from pomoscope.evaluation.intervals import Estimate
+from pomoscope.evaluation.intervals import Estimate, rounded
 from pomoscope.evaluation.scores import FIGURES
 from pomoscope.evaluation.summary import Evaluation, Trial
 from pomoscope.report import REPORT_FILE
+from pomoscope.report.confusion import draw_confusion
 from pomoscope.report.csv_file import write_csv
+from pomoscope.report.epochs import draw_histories, read_history
 from pomoscope.report.figures import (
     Plots,
     jpeg_uri,
@@ -27,7 +26,6 @@ from pomoscope.report.figures import (
 )
 from pomoscope.report.html import write_html
 from pomoscope.report.palette import SERIES
-from pomoscope.report.training import History
 
 
 def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path | None = None) -> None:
@@ -44,7 +42,7 @@ def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path 
 
     figures = Plots(out)
     _draw_curves(figures, evaluation, trial)
-    _draw_confusion(figures, evaluation.confusion)
+    draw_confusion(figures, evaluation.confusion)
     _draw_classes(figures, evaluation)
     if evaluation.area_pairs:
         _draw_areas(figures, np.array(evaluation.area_pairs))
@@ -55,51 +53,11 @@ def write_evaluation(out: Path, evaluation: Evaluation, trial: Trial, run: Path 
     for mistakes in evaluation.worst:
         sample, prediction = photos[mistakes.photo]
         if sample.path.is_file():
-            gallery.append(
-                (mistakes, jpeg_uri(np.hstack(side_by_side(sample, [prediction.shipped], trial.categories))))
-            )
+            pictures = side_by_side(sample, trial.categories, [(prediction.shipped, trial.categories)])
+            gallery.append((mistakes, jpeg_uri(np.hstack(pictures))))
     write_html(
         out / REPORT_FILE, "evaluation.html", result=evaluation, tables=tables, figures=figures.shown, gallery=gallery
     )
-
-
-def rounded(value: float | None, decimals: int = 4) -> float | None:
-    return None if value is None else round(value, decimals)
-
-
-def read_history(run: Path) -> History:
-    path = run / "detector-history.csv"
-    if not path.is_file():
-        return []
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return [{name: float(cell) for name, cell in row.items() if cell} for row in csv.DictReader(file)]
-
-
-def draw_histories(figures: Plots, histories: Mapping[str, Sequence[History]]) -> None:
-    """One style for each name, and a line for each of its runs."""
-    panels = {
-        "train_": "training loss",
-        "val_": "validation loss",
-        "map50": "mAP50 on val",
-        "map50_95": "mAP50-95 on val",
-    }
-    with figures.draw("training", "Training, by epoch.", (4.8, 4 + 0.1 * len(histories))) as figure:
-        for axes, (key, title) in zip(figure.subplots(2, 2, sharex=True).flat, panels.items(), strict=True):
-            for index, (name, runs) in enumerate(histories.items()):
-                for number, history in enumerate(runs):
-                    # A loss is the sum of its parts.
-                    parts = [
-                        [v for c, v in row.items() if c == key or (key[-1] == "_" and c.startswith(key))]
-                        for row in history
-                    ]
-                    points = [(row["epoch"], sum(own)) for row, own in zip(history, parts, strict=True) if own]
-                    label = name if key == "train_" and not number else None
-                    axes.plot(
-                        *np.reshape(points, (-1, 2)).T, marker=".", markersize=2, label=label, **line_style(index)
-                    )
-            axes.set(xlabel="epoch", ylabel=title)
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        figure.legend(loc="outside upper center", ncols=2)
 
 
 def draw_estimates(
@@ -143,31 +101,6 @@ def _draw_curves(figures: Plots, evaluation: Evaluation, trial: Trial) -> None:
                 axes.axvline(evaluation.subject.confidence, color="grey", linewidth=0.7)
             axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="recall" if ranked else "confidence", ylabel=title)
             figure.legend(loc="outside right upper")
-
-
-def _draw_confusion(figures: Plots, confusion: Confusion) -> None:
-    counts, names = np.array(confusion.counts), confusion.names
-    side = min(max(4.0, 1.6 + 0.34 * len(names)), 14)
-    for name, caption, values, style in (
-        ("confusion", "Confusion matrix at the threshold in use and IoU 0.5: counts.", counts, "d"),
-        (
-            "confusion-normalised",
-            "The same, as shares of each true class.",
-            counts / np.maximum(counts.sum(0), 1),
-            ".2f",
-        ),
-    ):
-        with figures.draw(name, caption, (side + 0.4, side)) as figure:
-            axes = figure.subplots()
-            axes.pcolormesh(
-                np.arange(len(names)), np.arange(len(names)), values, cmap="Blues", vmin=0, shading="nearest"
-            )
-            for row, column in np.argwhere(counts)[:900]:
-                ink = "white" if values[row, column] > 0.55 * values.max() else "black"
-                axes.text(column, row, format(values[row, column], style), ha="center", va="center", color=ink, size=7)
-            axes.set_xticks(range(len(names)), map(short, names), rotation=40, ha="right", rotation_mode="anchor")
-            axes.set(xlabel="true", ylabel="predicted")
-            name_rows(axes, names)
 
 
 def _draw_classes(figures: Plots, evaluation: Evaluation) -> None:

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from msgspec import Struct
 
 from pomoscope.boxes import Detections
 from pomoscope.datasets.dataset import Sample
+from pomoscope.errors import needs_extra
 from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.photos import read_photo
 from pomoscope.media.resizing import fit
@@ -23,8 +21,13 @@ from pomoscope.report.palette import SERIES
 from pomoscope.report.pictures import annotate
 from pomoscope.storage.files import replacing
 
+with needs_extra("figures"):
+    from matplotlib import font_manager, rc_context
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 FIGURES = "figures"
-PICTURE_SIDE = 480
+PICTURE_SIDE = 400
 LINES = [colour for colour in SERIES if colour != "#F0E442"]  # a thin yellow line vanishes on paper
 CHINESE_FONTS = ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "WenQuanYi Zen Hei")
 STYLE: dict[Any, Any] = {
@@ -41,6 +44,7 @@ STYLE: dict[Any, Any] = {
 class Shown(Struct):
     caption: str
     uri: str
+    wide: bool = False  # it needs a page's whole width
 
 
 class Plots:
@@ -51,7 +55,9 @@ class Plots:
         self.shown: list[Shown] = []
 
     @contextmanager
-    def draw(self, name: str, caption: str, size_inches: tuple[float, float] = (4.8, 3.2)) -> Iterator[Figure]:
+    def draw(
+        self, name: str, caption: str, size_inches: tuple[float, float] = (4.8, 3.2), *, wide: bool = False
+    ) -> Iterator[Figure]:
         installed = {font.name for font in font_manager.fontManager.ttflist}
         families = ["DejaVu Sans", *(family for family in CHINESE_FONTS if family in installed)]
         with rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
@@ -62,7 +68,17 @@ class Plots:
                 with replacing(self.folder / f"{name}.{ending}") as scratch:
                     figure.savefig(scratch, dpi=300)
                 figure.set_layout_engine("none")  # laid out once is enough
-        self.shown.append(Shown(caption, data_uri((self.folder / f"{name}.png").read_bytes(), "image/png")))
+        self.shown.append(Shown(caption, data_uri((self.folder / f"{name}.png").read_bytes(), "image/png"), wide))
+
+
+def panels(figure: Figure, count: int, across: int) -> list[Axes]:
+    return [figure.add_subplot(-(-count // across), across, number) for number in range(1, count + 1)]
+
+
+def show_picture(axes: Axes, pixels: np.ndarray, title: str = "") -> None:
+    axes.imshow(pixels)
+    axes.set_axis_off()
+    axes.set_title(title, size=7)
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -90,19 +106,26 @@ def size_beside_legend(lines: int) -> tuple[float, float]:
     return 4.8, max(3.2, 0.18 * lines + 0.3)
 
 
-def side_by_side(sample: Sample, found: Sequence[Detections], categories: Sequence[Category]) -> list[np.ndarray]:
-    """The photo with its labels, and then with each set of boxes."""
-    pixels = read_photo(sample.path, PICTURE_SIDE).pixels
-    sides: list[list[tuple[int, Any, str]]] = [[(label.category, label.box, "") for label in sample.labels]]
-    for each in found:
-        scores = [f"{score:.2f}" for score in each.scores]
-        sides.append(list(zip(each.categories.tolist(), each.boxes.tolist(), scores, strict=True)))
-    pictures = []
-    for side in sides:
-        findings = [_finding(categories[index], box, score) for index, box, score in side]
-        result = Result(source=sample.name, width=sample.width, height=sample.height, findings=findings)
-        pictures.append(annotate(fit(pixels, PICTURE_SIDE), result))
-    return pictures
+def side_by_side(
+    sample: Sample, categories: Sequence[Category], found: Sequence[tuple[Detections, Sequence[Category]]] = ()
+) -> list[np.ndarray]:
+    """The photo with its labels, and then with each set of boxes in that set's own classes."""
+    pixels = fit(read_photo(sample.path, PICTURE_SIDE).pixels, PICTURE_SIDE)
+    sides = [[_finding(categories[label.category], label.box, "") for label in sample.labels]]
+    for each, own in found:
+        rows = zip(each.categories.tolist(), each.boxes.tolist(), each.scores, strict=True)
+        sides.append([_finding(own[index], box, f"{score:.2f}") for index, box, score in rows])
+    results = (Result(source=sample.name, width=sample.width, height=sample.height, findings=side) for side in sides)
+    return [annotate(pixels, result, PICTURE_SIDE) for result in results]
+
+
+def by_class(samples: Sequence[Sample]) -> dict[int, list[int]]:
+    """The positions of the photos with each class, in an order that is random but always the same."""
+    found: dict[int, list[int]] = {}
+    for index in np.random.default_rng(0).permutation(len(samples)).tolist():
+        for category in {label.category for label in samples[index].labels}:
+            found.setdefault(category, []).append(index)
+    return dict(sorted(found.items()))
 
 
 def _finding(category: Category, box: Any, score: str) -> Finding:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from pomoscope.evaluation.intervals import rounded
 from pomoscope.evaluation.photo_level import PhotoEvaluation
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.evaluation import rounded
 from pomoscope.report.html import write_html
 
 

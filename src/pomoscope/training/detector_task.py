@@ -12,6 +12,7 @@ from pomoscope.boxes import Detections
 from pomoscope.card import DetectorCard, Search, Zoom, graph_path
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.evaluation.average_precision import average_precision, best_confidence
+from pomoscope.evaluation.curves import at_best_f1
 from pomoscope.inference.backend import Backend
 from pomoscope.inference.detector import Detector
 from pomoscope.inference.engines import open_backend
@@ -52,8 +53,10 @@ class DetectorTask(Task):
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         backend = TorchBackend(network)
-        precision = average_precision(self.val, self._predict(backend), self.categories)
+        found = self._predict(backend)
+        precision = average_precision(self.val, found, self.categories)
         figures = {"map50": precision.map50, "map50_95": precision.map50_95, "score": precision.map50_95}
+        figures["precision"], figures["recall"] = at_best_f1(self.val, found)
         spread = self.val[:: -(-len(self.val) // VAL_LOSS_PHOTOS)]
         for start in range(0, len(spread), self.recipe.batch):
             batch = _stacked([self.scenes.plain(sample) for sample in spread[start : start + self.recipe.batch]])

@@ -20,7 +20,7 @@ PLAIN_ACTIVATIONS = (nn.Identity, nn.SiLU, nn.ReLU, nn.ReLU6, nn.Hardswish, nn.M
 
 def restore(arch: str, classes: int, tensors: dict[str, Tensor], source: Path) -> Network:
     """Every tensor must have its place, and every place its tensor."""
-    network = _shaped(arch, classes, tensors)
+    network = shaped(arch, classes, tensors)
     if not _fits(network, tensors):
         raise PomoscopeError(f"{source}: not the weights of {arch} with {classes} classes. Copy the model again.")
     network.load_state_dict(tensors, strict=False)
@@ -59,7 +59,7 @@ def _recognise(checkpoint: StockCheckpoint, source: Path) -> str:
     for arch, variant in VARIANTS.items():
         if classes and variant.stock and _wiring(stock_config(variant.layers, "", 0)) == _wiring(checkpoint.config):
             with torch.device("meta"):
-                if _fits(_shaped(arch, classes, checkpoint.tensors), checkpoint.tensors):
+                if _fits(shaped(arch, classes, checkpoint.tensors), checkpoint.tensors):
                     return arch
     raise PomoscopeError(
         f"{source}: not one of the stock detectors that `pomoscope models` lists. Segmentation, pose, fused and "
@@ -74,7 +74,7 @@ def _wiring(config: dict) -> object:
         return None
 
 
-def _shaped(arch: str, classes: int, tensors: dict[str, Tensor]) -> Network:
+def shaped(arch: str, classes: int, tensors: dict[str, Tensor]) -> Network:
     """Ultralytics keeps the wider class branch of the weights that it starts from, such as COCO's 80 channels."""
     network: Any = build(arch, classes)
     for name, own in network.state_dict().items():

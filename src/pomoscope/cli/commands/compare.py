@@ -14,8 +14,13 @@ def register(app: typer.Typer) -> None:
 
 
 def compare(
-    dataset: Annotated[Path, Argument(help="A YOLO, Pascal VOC or COCO dataset with train, val and test splits.")],
-    arch: Annotated[list[str], Option(help="An architecture; repeat for each. The first is the baseline.")],
+    dataset: Annotated[Path, Argument(help="A dataset with boxes. For --arch, it needs train and val splits.")],
+    arch: Annotated[
+        list[str] | None, Option(help="An architecture to train; repeat for each. The first is the baseline.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(help="A bundled model, model folder or training run to score as it is; repeatable.")
+    ] = None,
     seeds: Annotated[int, Option(min=1, help="Runs of each architecture.")] = 3,
     recipe: Annotated[str, Option(help="A preset of `train`, or a YAML file.")] = "default",
     out: Annotated[Path, Option(help="The comparison's folder. The same command continues it.")] = Path("runs/compare"),
@@ -29,14 +34,14 @@ def compare(
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to send the runs to.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """Train several architectures alike, and compare their accuracy and cost with paired intervals."""
+    """Compare the accuracy and cost of architectures, trained alike, and of trained models."""
     from pomoscope.jobs import compare as job
-    from pomoscope.report.comparison import HEADER, table_caption, table_row
 
     with progress_bar("Comparing") as progress:
         result = job.compare(
             dataset,
-            arch,
+            arch or (),
+            models=model or (),
             seeds=seeds,
             recipe=recipe,
             out=out,
@@ -53,6 +58,8 @@ def compare(
     if json:
         print_json(result)
     else:
+        from pomoscope.report.comparison import HEADER, table_caption, table_row
+
         rows = [HEADER, *map(table_row, result.entries)]
         for columns in (slice(2, 6), slice(6, None)):  # two tables, to fit a terminal
             header, *body = ([row[0], *row[columns]] for row in rows)

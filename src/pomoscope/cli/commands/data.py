@@ -14,7 +14,7 @@ from pomoscope.datasets.dataset import Format
 if TYPE_CHECKING:
     from pomoscope.jobs.data import DataReport
 
-DatasetArgument = Annotated[Path, Argument(help="Class folders, or a YOLO, Pascal VOC or COCO dataset.")]
+DatasetArgument = Annotated[Path, Argument(help="Class folders, or YOLO, VOC, COCO, LabelMe or CVAT labels.")]
 NewFolder = Annotated[Path, Option(help="A new folder for the copy.")]
 WARNINGS_SHOWN = 5  # of each kind
 

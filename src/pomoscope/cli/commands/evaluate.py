@@ -17,7 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 def evaluate(
-    dataset: Annotated[Path, Argument(help="Class folders, or a YOLO, Pascal VOC or COCO dataset.")],
+    dataset: Annotated[Path, Argument(help="Class folders, or YOLO, VOC, COCO, LabelMe or CVAT labels.")],
     model: Annotated[str | None, Option(help="A bundled model's name, a model folder or a training run.")] = None,
     predictions: Annotated[Path | None, Option(help="A COCO results file, instead of a model.")] = None,
     split: Annotated[
