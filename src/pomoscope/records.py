@@ -1,6 +1,8 @@
 """What `detect` stores. Records hold no pixels, and what is not known is None, never 0."""
 
+import datetime
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from msgspec import Struct, json
@@ -83,6 +85,7 @@ class Result(Struct, kw_only=True):
     source: str  # unique in its run, with forward slashes; with `frame`, the key of a line
     status: Literal["ok", "error"] = "ok"
     error: str | None = None
+    error_code: str | None = None  # its kind, for programs and other languages
     width: int | None = None
     height: int | None = None
     taken_at: str | None = None
@@ -93,7 +96,7 @@ class Result(Struct, kw_only=True):
     path: str | None = None  # where the file was when it was read
     fingerprint: str | None = None  # of the file's contents: equal for copies, different after an edit
     stamp: str | None = None  # size and change times, so that a rerun need not read an untouched file
-    notes: list[str] = []
+    notes: list[str] = []  # codes, which the catalogue puts into words
     findings: list[Finding] = []
     unassessed: Unassessed | None = None  # such a picture is not one without leaves
     known_as: str | None = None  # the identity, where it is not `source`
@@ -103,6 +106,18 @@ class Result(Struct, kw_only=True):
     def identity(self) -> str:
         """The name under which corrections and audits know it. Unlike `source`, it stays when the file is moved."""
         return self.known_as or self.source
+
+    @property
+    def day(self) -> datetime.date | None:
+        with suppress(ValueError):
+            return datetime.date.fromisoformat((self.taken_at or "")[:10])
+        return None
+
+    @property
+    def outer_folders(self) -> list[str]:
+        """Those above `source`. The last is the one that `detect` was given."""
+        path = "" if "://" in self.source else (self.path or "").replace("\\", "/")
+        return path.split("/")[: -1 - self.source.count("/")]
 
     def to_json(self) -> str:
         """As its line in results.jsonl."""

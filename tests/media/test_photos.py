@@ -89,7 +89,7 @@ def test_erased_pixels_become_white():
     photo = read_photo(encoded(rgba, "PNG"))
     assert (photo.pixels[:32, :32] == 255).all()
     assert (photo.pixels[32:] == UPRIGHT[32:]).all()
-    assert "white" in photo.notes[0]
+    assert photo.notes == ["transparent"]
 
 
 def test_a_colour_profile_is_applied_and_a_broken_one_ignored():

@@ -17,8 +17,11 @@ from pomoscope.inference.backend import usable_cores
 from pomoscope.jobs.detect_command import DetectCommand
 from pomoscope.jobs.detect_loop import Detecting
 from pomoscope.media.camera import Camera, is_live
+from pomoscope.phrases import Language
+from pomoscope.phrases.catalogue import check_language
 from pomoscope.pipeline.cluster import cluster
 from pomoscope.records import Progress, Result, Run
+from pomoscope.report.redrawing import update_outputs, use_language
 from pomoscope.results.again import finish_replacing, has_carried_findings, is_outdated, plan_again, replace_results
 from pomoscope.results.default_folder import default_out
 from pomoscope.results.folder import ResultFolder
@@ -67,6 +70,7 @@ def detect(
     seconds: float | None = None,
     scheduler: str | None = None,
     notice: str | None = None,
+    language: Language | None = None,
     progress: Progress | None = None,
     cancel: threading.Event | None = None,
     on_result: Callable[[Result], None] | None = None,
@@ -81,9 +85,12 @@ def detect(
 
     In video the networks see only the frames that add something, unless `every_frame` is set.
 
+    `language` is that of the report and the labels on pictures. A folder keeps its own until another is given.
+
     `again` analyses all that `out` holds with this model and these settings, if others made it. People's corrections
     and the audit are kept, and the old results stay until the new ones are whole.
     """
+    check_language(language or "en")
     named = [sources] if isinstance(sources, str | Path | int) else list(sources)
     camera = _camera(named, seconds, again) if named or not (again and out) else None
     gpx = Path(gpx).expanduser() if gpx else None
@@ -125,7 +132,7 @@ def detect(
         store.begin(plan, command)
         # One thread more than there are streams, to fill in while another waits for the disk.
         threads = opened.enter_context(ThreadPoolExecutor(analyser.streams + 1))
-        job = Detecting(analyser, store, pictures, threads, cancel, progress, on_result)
+        job = Detecting(analyser, store, pictures, use_language(folder, language), threads, cancel, progress, on_result)
         if footage and camera:
             job.watch(footage, camera, seconds)
         else:
@@ -148,7 +155,6 @@ def detect(
 
 def _report(folder: Path, job: Detecting, kept: int, notes: list[str]) -> DetectReport:
     from pomoscope.report.detections import write_outputs
-    from pomoscope.report.redrawing import update_outputs
 
     tally = update_outputs(folder) or write_outputs(folder)
     if not job.cancel.is_set() and (lacking := unfinished(folder)):

@@ -15,6 +15,7 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.camera import Camera
+from pomoscope.phrases import Language
 from pomoscope.pipeline.cluster import RemoteAnalyser
 from pomoscope.pipeline.photos import analyse_photo, in_order
 from pomoscope.records import Progress, Result
@@ -29,9 +30,10 @@ if TYPE_CHECKING:
     from pomoscope.pipeline.footage import Footage, Frames
 
 
-def _photo(analyser: Analyser | RemoteAnalyser, draw: bool, item: Input) -> tuple[Result, bytes | None]:
+def _photo(analyser: Analyser | RemoteAnalyser, language: Language | None, item: Input) -> tuple[Result, bytes | None]:
+    """Without a language, no picture is drawn."""
     result, photo = analyse_photo(analyser if isinstance(analyser, Analyser) else analyser.open(), item)
-    return result, picture_of(photo, result) if draw and photo else None
+    return result, picture_of(photo, result, language) if language and photo else None
 
 
 class Detecting(Struct):
@@ -40,6 +42,7 @@ class Detecting(Struct):
     analyser: Analyser
     store: Store
     pictures: bool
+    language: Language
     threads: Executor
     cancel: threading.Event
     progress: Progress | None
@@ -59,7 +62,8 @@ class Detecting(Struct):
             self._draw_missing({item.name: item for item in photos if item.finished})
 
         executor, slots = remote or (self.threads, self.analyser.streams)
-        work = partial(_photo, RemoteAnalyser(self.analyser) if remote else self.analyser, self.pictures)
+        analyser = RemoteAnalyser(self.analyser) if remote else self.analyser
+        work = partial(_photo, analyser, self.language if self.pictures else None)
         waiting = (item for item in photos if not item.finished and not self.cancel.is_set())
         with closing(in_order(work, waiting, executor, 2 * slots + 2)) as outcomes:
             for result, jpeg in outcomes:
@@ -95,7 +99,7 @@ class Detecting(Struct):
     def _follow(self, frames: "Frames", name: str, rate: float, stored: int) -> None:
         from pomoscope.report.film import Film
 
-        with closing(frames), Film(self.store.folder, name, self.analyser.scale, rate) as film:
+        with closing(frames), Film(self.store.folder, name, self.analyser.scale, rate, self.language) as film:
             for result, shown in frames:
                 if (result.frame or 0) >= stored:
                     self._keep(result)  # before drawing, which a robot should not wait for
@@ -117,7 +121,7 @@ class Detecting(Struct):
                 self.cancel.is_set() or ResultFolder(folder).picture(result).is_file()
             ):
                 with suppress(PomoscopeError):
-                    save_picture(folder, result, picture_of(self.analyser.read(Path(item.file)), result))
+                    save_picture(folder, result, picture_of(self.analyser.read(Path(item.file)), result, self.language))
 
     def _keep(self, result: Result) -> None:
         self.store.append(result)

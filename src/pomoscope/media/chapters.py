@@ -25,7 +25,7 @@ def chapter_start(path: Path, video: Video) -> tuple[datetime | None, list[str]]
                     return video.started, []  # this camera gives each chapter its own time
                 earlier_s += earlier.duration_s
         except PomoscopeError:
-            return video.started, [f"Its times and GPX positions may be too early: its chapter {name} cannot be read."]
+            return video.started, ["chapter_missing"]
     return video.started + timedelta(seconds=earlier_s), []
 
 

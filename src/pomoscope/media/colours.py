@@ -25,7 +25,7 @@ def in_srgb(image: Image.Image, longest: int | None, notes: list[str]) -> Image.
         image = Image.new("RGB", image.size, "white")
         image.paste(rgba, mask=rgba)
         if rgba.getchannel("A").getextrema() != (255, 255):
-            notes.append("Transparent parts were filled with white.")
+            notes.append("transparent")
     elif image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
     if longest and (factor := max(image.size) // longest) > 1:

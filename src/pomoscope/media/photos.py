@@ -152,12 +152,15 @@ def open_file(path: Path, name: str | None = None) -> Iterator[io.BufferedReader
     try:
         if path.exists() and not path.is_file():
             raise PomoscopeError(
-                f"{name or path}: not a file, or a folder that may not be read. Check its permissions."
+                f"{name or path}: not a file, or a folder that may not be read. Check its permissions.",
+                code="unreadable_file",
             )
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise PomoscopeError(f"{name or path}: cannot be read ({error.strerror}). Check the path and drive.") from error
+        raise PomoscopeError(
+            f"{name or path}: cannot be read ({error.strerror}). Check the path and drive.", code="unreadable_file"
+        ) from error
 
 
 @contextmanager
@@ -168,9 +171,11 @@ def _opened(source: Path | bytes, name: str | None) -> Iterator[ImageFile.ImageF
     with io.BytesIO(source) if isinstance(source, bytes) else open_file(source, name) as file:
         size = file.seek(0, io.SEEK_END)
         if size == 0:
-            raise PomoscopeError(f"{name}: the file is empty. Copy it from the camera again.")
+            raise PomoscopeError(f"{name}: the file is empty. Copy it from the camera again.", code="empty_file")
         if size > MAX_BYTES:
-            raise PomoscopeError(f"{name}: larger than the limit of 1 GiB for a photo. Save a smaller copy.")
+            raise PomoscopeError(
+                f"{name}: larger than the limit of 1 GiB for a photo. Save a smaller copy.", code="too_large"
+            )
         try:
             image = _identify(file, name)
             if image.width * image.height > MAX_PIXELS:
@@ -182,9 +187,13 @@ def _opened(source: Path | bytes, name: str | None) -> Iterator[ImageFile.ImageF
             yield image
         except (Image.DecompressionBombError, MemoryError) as error:
             cause = str(error) or "out of memory"
-            raise PomoscopeError(f"{name}: too large ({cause}). Shrink it or cut it into parts.") from error
+            raise PomoscopeError(
+                f"{name}: too large ({cause}). Shrink it or cut it into parts.", code="too_large"
+            ) from error
         except DAMAGE as error:
-            raise PomoscopeError(f"{name}: damaged or cut off ({error}). Copy it from the camera again.") from error
+            raise PomoscopeError(
+                f"{name}: damaged or cut off ({error}). Copy it from the camera again.", code="damaged"
+            ) from error
 
 
 def _identify(file: IO[bytes], name: str) -> ImageFile.ImageFile:
@@ -200,7 +209,7 @@ def _identify(file: IO[bytes], name: str) -> ImageFile.ImageFile:
             except SyntaxError:
                 if kind.format != "AVIF":  # which shares its first bytes with HEIC
                     raise
-    raise PomoscopeError(f"{name}: not a photo. Save it as JPEG, PNG, HEIC, WebP, AVIF, TIFF or BMP.")
+    raise PomoscopeError(f"{name}: not a photo. Save it as JPEG, PNG, HEIC, WebP, AVIF, TIFF or BMP.", code="not_photo")
 
 
 def _exif(image: Image.Image) -> Image.Exif:

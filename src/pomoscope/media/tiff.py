@@ -10,7 +10,9 @@ MOST_PAGES = 100  # looked at; a pyramid has far fewer
 
 
 def raw_error(name: str) -> PomoscopeError:
-    return PomoscopeError(f"{name}: a camera raw or JPEG XL file, which cannot be read. Export it as JPEG or TIFF.")
+    return PomoscopeError(
+        f"{name}: a camera raw or JPEG XL file, which cannot be read. Export it as JPEG or TIFF.", code="raw_file"
+    )
 
 
 def check_one_picture(image: ImageFile.ImageFile, name: str) -> None:
@@ -28,5 +30,8 @@ def check_one_picture(image: ImageFile.ImageFile, name: str) -> None:
             break
         is_level = image.width <= (width + 1) // 2 and abs(image.height - image.width * height / width) <= 2
         if not (is_level or tags.get(Base.NewSubfileType, 0) & (SMALLER_COPY | MASK)):
-            raise PomoscopeError(f"{name}: holds several pages, and a photo is one. Save each as a file of its own.")
+            raise PomoscopeError(
+                f"{name}: holds several pages, and a photo is one. Save each as a file of its own.",
+                code="several_pages",
+            )
     image.seek(0)

@@ -29,7 +29,9 @@ class Video:
         with ExitStack() as opened:
             file = opened.enter_context(open_file(path, name))
             if not file.peek(1):
-                raise PomoscopeError(f"{self.name}: the file is empty. Copy it from the camera again.")
+                raise PomoscopeError(
+                    f"{self.name}: the file is empty. Copy it from the camera again.", code="empty_file"
+                )
             try:
                 container = av.open(file, "r", options=FRAME_LIMIT, container_options=CONTAINERS_ONLY)
             except (av.FFmpegError, OSError) as error:
@@ -39,7 +41,9 @@ class Video:
             if not isinstance(stream, av.VideoStream) or stream.cctx is None:
                 raise self._damaged("holds no video that can be decoded")
             if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
-                raise PomoscopeError(f"{self.name}: its frames are past the limit of 8K. Save a smaller copy.")
+                raise PomoscopeError(
+                    f"{self.name}: its frames are past the limit of 8K. Save a smaller copy.", code="too_large"
+                )
             stream.cctx.options = {**FRAME_LIMIT}
             self._stream = stream
             self._close = opened.pop_all().close
@@ -110,7 +114,9 @@ class Video:
         return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0
 
     def _damaged(self, cause: str) -> PomoscopeError:
-        return PomoscopeError(f"{self.name}: {cause}. Copy it from the camera again, or save it as MP4.")
+        return PomoscopeError(
+            f"{self.name}: {cause}. Copy it from the camera again, or save it as MP4.", code="damaged"
+        )
 
 
 def _start(tags: dict[str, str], duration_s: float) -> datetime | None:

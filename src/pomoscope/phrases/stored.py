@@ -32,7 +32,7 @@ def stored_note(note: str) -> Message:
 
 def stored_error(result: Result) -> Message:
     """Why a file could not be read. In English this is the stored sentence, which has the details."""
-    error, code = result.error or result.source, getattr(result, "error_code", None)
+    error, code = result.error or result.source, result.error_code
     if code in catalogue("en")["file_errors"]:
         return message(f"file_errors.{code}", error=error)
     known = (code for part, code in SENTENCES.items() if part in error and code.startswith("file_errors"))

@@ -7,7 +7,6 @@ from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.locator import Located
 from pomoscope.media.frames import Frame
 from pomoscope.pipeline.examining import Examinations, Mapper, full_size_boxes
-from pomoscope.pipeline.photos import unassessed_note
 from pomoscope.records import Finding, Result
 from pomoscope.tracking.pacing import Glance, Pacer
 from pomoscope.tracking.tracker import Tracker
@@ -51,11 +50,7 @@ class Follower:
             return Sighting(stored, glance, is_stored=True)
         line = Result(source=self._source, frame=frame.index, time_s=frame.time_s, taken_at=frame.taken_at)
         line.width, line.height = frame.size
-        line.observed, line.unassessed, line.notes = (
-            glance.observed,
-            glance.unassessed,
-            unassessed_note(glance.unassessed),
-        )
+        line.observed, line.unassessed = glance.observed, glance.unassessed
         if glance.unassessed or not glance.observed:
             return Sighting(line, glance)
         analyser = self._analyser

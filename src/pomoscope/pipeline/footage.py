@@ -78,7 +78,14 @@ class Footage(Struct):
         for frame in camera.frames(stop, seconds):
             if isinstance(frame, Lost):
                 follower.forget()
-                lost = Result(source=name, status="error", error=frame.error, frame=frame.index, time_s=frame.time_s)
+                lost = Result(
+                    source=name,
+                    status="error",
+                    error=frame.error,
+                    error_code="camera_lost",
+                    frame=frame.index,
+                    time_s=frame.time_s,
+                )
                 lost.taken_at = frame.moment.isoformat(timespec="milliseconds")
                 yield lost, None
             else:

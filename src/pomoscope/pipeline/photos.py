@@ -12,7 +12,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import Photo, open_file, photo_from
-from pomoscope.records import UNASSESSED, Finding, Result, Unassessed
+from pomoscope.records import Finding, Result
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 
 Job = TypeVar("Job")
@@ -82,11 +82,7 @@ def result_of(source: str, photo: Photo, findings: list[Finding]) -> Result:
         taken_at=photo.taken_at,
         lat=photo.lat,
         lon=photo.lon,
-        notes=[*photo.notes, *unassessed_note(unassessed)],
+        notes=photo.notes,
         findings=[] if unassessed else findings,
         unassessed=unassessed,
     )
-
-
-def unassessed_note(unassessed: Unassessed | None) -> list[str]:
-    return [f"Not assessed, because {UNASSESSED[unassessed]}."] if unassessed else []

@@ -7,6 +7,7 @@ import numpy as np
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.masks import fill_rings
 from pomoscope.media.photos import photo_from
+from pomoscope.phrases import Language
 from pomoscope.records import HEALTHY, Result, Rings
 from pomoscope.report.pictures import annotate_at
 
@@ -30,7 +31,7 @@ def masks(result: Result) -> list[Masks]:
     ]
 
 
-def draw(result: Result, pixels: np.ndarray) -> np.ndarray:
+def draw(result: Result, pixels: np.ndarray, language: Language = "en") -> np.ndarray:
     """A copy of the RGB picture, at its own size, with the result's boxes, masks and labels."""
     photo = photo_from(pixels)
     if result.width and result.height and abs(photo.width * result.height / (photo.height * result.width) - 1) > 0.02:
@@ -38,4 +39,4 @@ def draw(result: Result, pixels: np.ndarray) -> np.ndarray:
             f"{result.source}: is {result.width} × {result.height} px, but the array is {photo.width} × "
             f"{photo.height}. Give the whole picture, upright."
         )
-    return annotate_at(photo.pixels, result, max(photo.width, photo.height))
+    return annotate_at(photo.pixels, result, max(photo.width, photo.height), language)

@@ -1,22 +1,14 @@
 """findings.csv, photos.csv and report.html, made from a folder's saved results in one pass."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 
-from pomoscope.errors import PomoscopeError
-from pomoscope.media.jpeg import to_jpeg
-from pomoscope.media.photos import read_photo
-from pomoscope.media.resizing import fit
-from pomoscope.records import HEALTHY, UNASSESSED, UNKNOWN, Result
 from pomoscope.report.csv_file import write_csv
-from pomoscope.report.folder_counts import MAX_GALLERY, MAX_ROWS, FolderCounts
-from pomoscope.report.html import data_uri, write_html
-from pomoscope.report.labels import label
-from pomoscope.report.palette import grade_colour
+from pomoscope.report.detection_report import write_report
+from pomoscope.report.folder_counts import FolderCounts
 from pomoscope.report.photo_table import PhotoTable
+from pomoscope.report.pictures import read_language
 from pomoscope.results.corrections import corrected, correction_of, read_corrections
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.promises import left_out, unfinished
@@ -27,7 +19,6 @@ OF_FINDING = ("organ", "disease", "second_disease", "confidence", "grade", "area
 # Later columns come last, so that programs which count columns keep working.
 LATER = ("doubtful", "area_estimated", "first_grade", "first_area_pct", "second_grade", "second_area_pct")
 COLUMNS = ("source", *OF_FINDING, "x0", "y0", "x1", "y1", *OF_RESULT, *LATER)
-THUMBNAIL = 560
 
 
 def write_outputs(folder: Path) -> FolderCounts:
@@ -46,46 +37,8 @@ def write_outputs(folder: Path) -> FolderCounts:
                 yield [result.source, *early(finding), *finding.box, *where, *later(finding)]
 
     write_csv(files.findings, COLUMNS, rows())
-    lacking, passed_over = unfinished(folder), left_out(folder)
-    table.write(folder, lacking, passed_over)
+    passed_over = left_out(folder)
+    table.write(folder, unfinished(folder), passed_over)
     tally.left_out = len(passed_over)
-    grades = run.scale.grades if run.scale else ()
-    last = (HEALTHY, UNKNOWN)
-    write_html(
-        files.report,
-        "detections.html",
-        run=run,
-        files=files,
-        notice=run.settings.get("notice"),
-        tally=tally,
-        lacking=lacking,
-        unassessed=[(UNASSESSED[why], count) for why, count in tally.unassessed.items()],
-        corrected=files.corrections.exists(),
-        diseased=tally.findings - sum(tally.diseases[name] for name in last),
-        kinds=sorted(
-            tally.kinds.items(), key=lambda item: (item[0][1] == UNKNOWN, item[0][1] == HEALTHY, -item[1].count)
-        ),
-        grades=[(grade, grade_colour(index, len(grades))) for index, grade in enumerate(grades)],
-        folders=list(islice(tally.folders.items(), MAX_ROWS)),
-        videos=[(name, n, _link(folder, files.video(name))) for name, n in islice(tally.videos.items(), MAX_ROWS)],
-        gallery=list(islice(filter(None, (_card(folder, result) for result in tally.telling())), MAX_GALLERY)),
-    )
+    write_report(files.report, folder, tally, read_language(folder))
     return tally
-
-
-def _link(folder: Path, path: Path) -> str | None:
-    return path.relative_to(folder).as_posix() if path.is_file() else None
-
-
-def _card(folder: Path, result: Result) -> dict[str, object] | None:
-    path = ResultFolder(folder).picture(result)
-    try:
-        pixels = read_photo(path, THUMBNAIL).pixels
-    except PomoscopeError:  # pictures are optional
-        return None
-    return {
-        "result": result,
-        "image": data_uri(to_jpeg(fit(pixels, THUMBNAIL), 75), "image/jpeg"),
-        "link": _link(folder, path),
-        "labels": Counter((finding.disease, label(finding)) for finding in result.findings),
-    }

@@ -10,6 +10,7 @@ from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import move_rings
 from pomoscope.media.photos import read_photo
 from pomoscope.media.recording import Recording
+from pomoscope.phrases import Language
 from pomoscope.records import Finding, Result, Scale
 from pomoscope.report.pictures import annotate, picture, save_picture
 from pomoscope.results.folder import ResultFolder
@@ -43,8 +44,8 @@ class SteadyMasks:
 class Film:
     """Takes the frames in order; use it in a `with`."""
 
-    def __init__(self, folder: Path, source: str, scale: Scale | None, rate: float) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, source: str, scale: Scale | None, rate: float, language: Language) -> None:
+        self._folder, self._language = folder, language
         self._recording = Recording(ResultFolder(folder).video(source), rate)
         self._steady = SteadyMasks()
         self._pool: Pool[bytes] = Pool(scale)
@@ -53,7 +54,7 @@ class Film:
         return self
 
     def add(self, frame: Result, pixels: np.ndarray) -> None:
-        self._recording.add(annotate(pixels, self._steady(frame)), frame.time_s or 0)
+        self._recording.add(annotate(pixels, self._steady(frame), language=self._language), frame.time_s or 0)
         # A track stays open for a minute in case its leaf comes back, which is too long to hold bare pixels.
         self._save(self._pool.add(frame, to_jpeg(pixels, 92) if frame.observed else b""))
 
@@ -63,4 +64,4 @@ class Film:
 
     def _save(self, best_frames: Iterator[tuple[Result, bytes]]) -> None:
         for result, jpeg in best_frames:
-            save_picture(self._folder, result, picture(read_photo(jpeg).pixels, result))
+            save_picture(self._folder, result, picture(read_photo(jpeg).pixels, result, self._language))

@@ -1,5 +1,6 @@
 """What a folder of results holds, counted in one pass and in little memory."""
 
+import datetime
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run, Unassessed
 from pomoscope.results.severities import Severities
 
 # The report stays small however large the run; the tables have everything.
-MAX_GALLERY, MAX_ROWS = 24, 100
+MAX_GALLERY, MAX_ROWS, MAX_NAMES = 24, 100, 4
 
 
 class Kind(Struct):
@@ -37,7 +38,9 @@ class FolderCounts:
         self.diseases: Counter[str] = Counter()
         self.folders: dict[str, Counter[str]] = defaultdict(Counter)
         self.notes: Counter[str] = Counter()
-        self.errors: list[str] = []
+        self.failures: list[Result] = []
+        self.days: set[datetime.date] = set()
+        self.given: dict[str, None] = {}  # the names of the first few folders that `detect` was given
         self._ranks = {grade.name: rank for rank, grade in enumerate(run.scale.grades)} if run.scale else {}
         self._worst: dict[str, list[tuple[tuple[float, ...], int, Result]]] = defaultdict(list)
         self._added = 0
@@ -46,9 +49,13 @@ class FolderCounts:
         self._added += 1
         if result.status == "error":
             self.failed += 1
-            if len(self.errors) < MAX_ROWS:
-                self.errors.append(result.error or result.source)
+            if len(self.failures) < MAX_ROWS:
+                self.failures.append(result)
             return
+        if result.day:
+            self.days.add(result.day)
+        if result.path and len(self.given) < MAX_NAMES:
+            self.given |= dict.fromkeys(result.outer_folders[-1:])
         if result.unassessed:
             self.unassessed[result.unassessed] += 1
             self.photos += result.frame is None
@@ -82,6 +89,10 @@ class FolderCounts:
         heapq.heappush(heap, (self._severity(worst) if worst else (), -self._added, result))
         if len(heap) > MAX_GALLERY:
             heapq.heappop(heap)
+
+    @property
+    def errors(self) -> list[str]:
+        return [result.error or result.source for result in self.failures]
 
     def telling(self) -> Iterator[Result]:
         """The worst cases of each disease in turn, and then photos without disease."""

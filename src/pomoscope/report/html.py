@@ -7,6 +7,8 @@ from pathlib import Path
 import jinja2
 
 from pomoscope import __version__
+from pomoscope.phrases import Language
+from pomoscope.phrases.voice import Voice, message
 from pomoscope.report.palette import disease_colour, ink_on
 from pomoscope.storage.files import replacing
 
@@ -20,14 +22,15 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, message=message)
     environment.filters.update(colour=disease_colour, ink=ink_on, words=words, number=number)
     return environment
 
 
-def write_html(path: Path, template: str, **values: object) -> None:
+def write_html(path: Path, template: str, language: Language = "en", **values: object) -> None:
+    page = _environment().get_template(template).render(values, say=Voice(language))
     with replacing(path) as scratch:
-        scratch.write_text(_environment().get_template(template).render(values), encoding="utf-8")
+        scratch.write_text(page, encoding="utf-8")
 
 
 def data_uri(content: bytes, media_type: str) -> str:

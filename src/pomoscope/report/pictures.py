@@ -11,6 +11,7 @@ from pomoscope.media.jpeg import to_jpeg
 from pomoscope.media.masks import ring_points
 from pomoscope.media.photos import Photo
 from pomoscope.media.resizing import fit
+from pomoscope.phrases import LANGUAGES, Language
 from pomoscope.records import Result
 from pomoscope.report.labels import write_labels
 from pomoscope.report.palette import LESION, disease_colour, rgb
@@ -28,16 +29,24 @@ def side_for(result: Result) -> int:
     return min(max(round(ROOMY_BOX * max(result.width, result.height) / max(usual, 1)), SMALLEST), LARGEST)
 
 
-def picture(pixels: np.ndarray, result: Result) -> bytes:
+def read_language(folder: Path) -> Language:
+    """That of a result folder's pictures and report."""
+    with suppress(FileNotFoundError):
+        stored = ResultFolder(folder).language.read_bytes().strip()
+        return next((language for language in LANGUAGES if language.encode() == stored), "en")
+    return "en"
+
+
+def picture(pixels: np.ndarray, result: Result, language: Language = "en") -> bytes:
     """The annotated picture as a JPEG."""
-    return to_jpeg(annotate(pixels, result, side_for(result)), 85)
+    return to_jpeg(annotate(pixels, result, side_for(result), language), 85)
 
 
-def picture_of(photo: Photo, result: Result) -> bytes:
+def picture_of(photo: Photo, result: Result, language: Language) -> bytes:
     """As `picture`, from as many of the original's pixels as it needs."""
     with suppress(PomoscopeError):
         photo = photo.sharper(side_for(result))
-    return picture(photo.pixels, result)
+    return picture(photo.pixels, result, language)
 
 
 def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
@@ -52,12 +61,12 @@ def save_picture(folder: Path, result: Result, jpeg: bytes) -> None:
         scratch.unlink(missing_ok=True)
 
 
-def annotate(pixels: np.ndarray, result: Result, smallest: int = SMALLEST) -> np.ndarray:
+def annotate(pixels: np.ndarray, result: Result, smallest: int = SMALLEST, language: Language = "en") -> np.ndarray:
     """A copy of the RGB `pixels`, which show the whole photo at any size, with boxes, masks and labels."""
-    return annotate_at(pixels, result, min(max(*pixels.shape[:2], smallest), LARGEST))
+    return annotate_at(pixels, result, min(max(*pixels.shape[:2], smallest), LARGEST), language)
 
 
-def annotate_at(pixels: np.ndarray, result: Result, longest: int) -> np.ndarray:
+def annotate_at(pixels: np.ndarray, result: Result, longest: int, language: Language) -> np.ndarray:
     canvas = pixels.copy() if longest == max(pixels.shape[:2]) else fit(pixels, longest)
     height, width = canvas.shape[:2]
     scale_xy = width / (result.width or width), height / (result.height or height)
@@ -73,7 +82,7 @@ def annotate_at(pixels: np.ndarray, result: Result, longest: int) -> np.ndarray:
             cv2.polylines(canvas, outline, True, (255, 255, 255), line // 2, cv2.LINE_AA)
         if lesions := ring_points(finding.lesions or [], scale_xy):
             _tint(canvas, lesions)
-    write_labels(canvas, result.findings, boxes)
+    write_labels(canvas, result.findings, boxes, language)
     return canvas
 
 

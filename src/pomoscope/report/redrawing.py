@@ -1,7 +1,8 @@
-"""Bringing a result folder's pictures, videos, table and report up to date with its corrections."""
+"""Bringing a result folder's pictures, videos, table and report up to date with its corrections and language."""
 
 import logging
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -9,10 +10,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases import Language
 from pomoscope.records import Finding, Result
-from pomoscope.report.detections import write_outputs
 from pomoscope.report.folder_counts import FolderCounts
-from pomoscope.report.pictures import annotate, picture_of, save_picture
+from pomoscope.report.pictures import annotate, picture_of, read_language, save_picture
 from pomoscope.results.corrections import corrected, key_of, read_corrections, read_history
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.originals import read_originals, unchanged_original
@@ -24,6 +25,8 @@ DECODED_LONGEST = 1000  # px; as `detect` decodes for the default model, so a re
 
 def update_outputs(folder: Path, photos: Path | None = None) -> FolderCounts | None:
     """Redo what people have changed since the last call; None if nothing. `photos` is as for `find_original`."""
+    from pomoscope.report.detections import write_outputs  # Jinja would delay the first photo of a run
+
     files = ResultFolder(folder)
     shown, removals_shown = 0, ""
     with suppress(FileNotFoundError, ValueError):
@@ -33,30 +36,64 @@ def update_outputs(folder: Path, photos: Path | None = None) -> FolderCounts | N
     removals = stamp_of(files.removed) or ""
     if not news and removals == removals_shown and files.photos.exists():
         return None
-    corrections, keys, identities = read_corrections(folder), set(news), {identity for identity, _ in news}
-    stale: dict[str, list[Result]] = defaultdict(list)
-    pairs: dict[str, list[tuple[Result, Result]]] = defaultdict(list)
-    for result in pooled(read_lines(folder), read_run(folder).scale) if news else ():
-        if result.identity in identities and result.status == "ok":
-            reviewed = corrected(result, corrections) or result
-            pairs[result.source].append((result, reviewed))
-            if key_of(result) in keys and files.picture(result).exists():
-                stale[result.source].append(reviewed)
-    for source, results in stale.items():
-        try:
-            for result, photo in read_originals(results, photos, DECODED_LONGEST):
-                save_picture(folder, result, picture_of(photo, result))
-            if files.video(source).exists():
-                _redraw_video(folder, pairs[source], photos)
-        except PomoscopeError as error:  # the picture may be all that is left of the photo, so it stays
-            logging.getLogger(__name__).warning("%s Its picture does not show the corrections.", error)
+    if news:
+        redraw(folder, folder, read_language(folder), photos, set(news))
     tally = write_outputs(folder)
     if news or removals:
         files.corrections_shown.write_text(f"{shown + len(news)} {removals}")
     return tally
 
 
-def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path | None) -> None:
+def use_language(folder: Path, language: Language | None) -> Language:
+    """The folder's language from now on. Pictures that were drawn in another are drawn again."""
+    files, current = ResultFolder(folder), read_language(folder)
+    if language and language != current:
+        if files.holds_results():
+            redraw(folder, folder, language)
+        files.language.write_text(language)
+    return language or current
+
+
+def redraw(
+    folder: Path,
+    into: Path,
+    language: Language,
+    photos: Path | None = None,
+    keys: Collection[tuple[str, int | None]] | None = None,
+) -> None:
+    """Draw the pictures with these `keys`, or all that the folder has, and their videos, into a result folder."""
+    files, corrections = ResultFolder(folder), read_corrections(folder)
+    identities = None if keys is None else {identity for identity, _ in keys}
+    wanted = (
+        result
+        for result in pooled(read_lines(folder), read_run(folder).scale)
+        if result.status == "ok" and (identities is None or result.identity in identities)
+    )
+
+    def draw(results: list[Result]) -> None:
+        pairs = [(result, corrected(result, corrections) or result) for result in results]
+        stale = [new for old, new in pairs if (keys is None or key_of(old) in keys) and files.picture(old).exists()]
+        try:
+            for result, photo in read_originals(stale, photos, DECODED_LONGEST):
+                save_picture(into, result, picture_of(photo, result, language))
+            if files.video(results[0].source).exists():
+                _redraw_video(folder, into, pairs, photos, language)
+        except PomoscopeError as error:  # the picture may be all that is left of the photo, so it stays
+            logging.getLogger(__name__).warning("%s Its picture stays as it was.", error)
+
+    videos: dict[str, list[Result]] = defaultdict(list)
+    for result in wanted:
+        if result.frame is None:
+            draw([result])
+        else:
+            videos[result.source].append(result)
+    for results in videos.values():
+        draw(results)
+
+
+def _redraw_video(
+    folder: Path, into: Path, pairs: list[tuple[Result, Result]], photos: Path | None, language: Language
+) -> None:
     """A verdict on a best frame holds along its track. A finding that was added has none, and shows in that frame."""
     from pomoscope.media.recording import Recording
     from pomoscope.media.video import Video
@@ -79,8 +116,8 @@ def _redraw_video(folder: Path, pairs: list[tuple[Result, Result]], photos: Path
     lines = (line for line in read_lines(folder) if line.source == source and line.frame is not None)
     with (
         Video(unchanged_original(pairs[0][0], photos), source) as video,
-        Recording(ResultFolder(folder).video(source), video.rate) as recording,
+        Recording(ResultFolder(into).video(source), video.rate) as recording,
     ):
         for line, frame in zip(map(SteadyMasks(), lines), video.frames(), strict=False):
             line.findings = [*filter(None, map(shown, line.findings)), *added.get(line.frame, ())]
-            recording.add(annotate(frame.photo(SHOWN_LONGEST).pixels, line), frame.time_s)
+            recording.add(annotate(frame.photo(SHOWN_LONGEST).pixels, line, language=language), frame.time_s)

@@ -38,6 +38,7 @@ class ResultFolder:
     corrections_lock = _Entry(".corrections.lock")
     # How many lines of corrections the outputs show; losing it only costs time.
     corrections_shown = _Entry(".corrections-shown")
+    language = _Entry(".language")  # of the report and the labels, where it is not English
     removed = _Entry("removed.json")
     audit = _Entry("audit.json")
     lock = _Entry(LOCK_FILE)

@@ -34,7 +34,8 @@ class Input(Struct):
         return Path(self.file).suffix.lower() in VIDEO_SUFFIXES
 
     def failure(self, error: Exception) -> Result:
-        return Result(source=self.name, status="error", error=str(error), path=printable(self.file))
+        code = error.code if isinstance(error, PomoscopeError) else None
+        return Result(source=self.name, status="error", error=str(error), error_code=code, path=printable(self.file))
 
 
 class Sources(Struct):

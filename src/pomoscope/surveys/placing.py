@@ -1,10 +1,8 @@
 """Giving each photo its block, tree, date and position from all that is known about it."""
 
-import datetime
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -63,7 +61,7 @@ class Placer:
         listed = listed or UNLISTED
         named = self._folders.read(inner := self._folder(result))
         given = named if self._pattern else self._folders.read(self._given_folder(result))
-        outer, taken = given.block if self._pattern else given.tree or given.block, _day(result.taken_at)
+        outer, taken = given.block if self._pattern else given.tree or given.block, result.day
 
         photo.lat, photo.lon = _position(listed.lat, listed.lon) or _position(result.lat, result.lon) or (None, None)
         photo.date = self._first("date", list=listed.date) or self._first(
@@ -146,8 +144,7 @@ class Placer:
         return "/".join(levels if _has_date(*levels) else levels[-1:])
 
     def _outer_levels(self, result: Result) -> list[str]:
-        path = "" if "://" in result.source else (result.path or "").replace("\\", "/")
-        levels = path.split("/")[: -1 - result.source.count("/")]
+        levels = result.outer_folders
         return levels if self._name is None else [*levels[:-1], self._name]
 
 
@@ -160,10 +157,4 @@ def _position(lat: float | None, lon: float | None) -> tuple[float, float] | Non
     """Devices without a fix write 0, 0 or NaN."""
     if lat is not None and lon is not None and abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon):
         return lat, lon
-    return None
-
-
-def _day(taken_at: str | None) -> datetime.date | None:
-    with suppress(ValueError):
-        return datetime.date.fromisoformat((taken_at or "")[:10])
     return None

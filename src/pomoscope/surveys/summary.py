@@ -229,7 +229,7 @@ class _Counter:
     def _state(self, measure: Measure, estimate: SurveyEstimate | None) -> None:
         if estimate:
             self.estimates[measure] = estimate
-            setattr(self.row, "dsi" if measure == "dsi" else f"{measure}_pct", 100 * estimate.value)
+            setattr(self.row, "dsi" if measure == "dsi" else f"{measure}_pct", 100 * float(estimate.value))
             for end, limit in zip(("low", "high"), limits(estimate) or (), strict=False):
                 setattr(self.row, f"{measure}_{end}", 100 * limit)
 

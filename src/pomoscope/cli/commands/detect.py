@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 from pomoscope.card import DEFAULT_MODEL
+from pomoscope.cli.options import LanguageOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def detect(
         bool, Option("--again", help="Analyse all that the folder holds with this model, and keep corrections.")
     ] = False,
     pictures: Annotated[bool, Option(help="Write annotated pictures and videos.")] = True,
+    language: LanguageOption = None,
     confidence: Annotated[
         float | None, Option(help="Keep boxes from this score, 0 to 1.", show_default="the model's")
     ] = None,
@@ -81,6 +83,7 @@ def detect(
             out=out,
             again=again,
             pictures=pictures,
+            language=language,
             every_frame=every_frame,
             confidence=confidence,
             tile=tile,

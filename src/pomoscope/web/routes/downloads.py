@@ -12,6 +12,9 @@ from starlette.responses import FileResponse, Response
 
 from pomoscope.datasets.dataset import Format
 from pomoscope.media.folders import walk
+from pomoscope.phrases import Language
+from pomoscope.report.pictures import read_language
+from pomoscope.report.redrawing import redraw
 from pomoscope.results.corrections import read_reviewed
 from pomoscope.results.folder import ResultFolder
 from pomoscope.web.batch import Batch, folder_name
@@ -26,24 +29,49 @@ router = Router("downloads")
 
 
 @router.get("/batches/{batch_id}/results/{name:path}", responses=file_reply("*/*"))
-async def download_file(desk: TheDesk, batch: TheBatch, name: str) -> Response:
-    """A file of the result folder: findings.csv, photos.csv, report.html, or a picture or video under pictures/."""
+async def download_file(desk: TheDesk, batch: TheBatch, name: str, language: Language | None = None) -> Response:
+    """A file of the result folder: findings.csv, photos.csv, report.html, or a picture or video under pictures/.
+
+    With a `language`, the report is one that stands alone, and it and the videos are in that language.
+    """
     folder = batch.analysed()
     await desk.exporting(batch.update_outputs)
     if not _is_result(path := file_within(folder, name), folder):
         raise no_file()
-    return FileResponse(path)
+    is_report = path == ResultFolder(folder).report
+    if not language or not (is_report or (path.suffix == ".mp4" and language != read_language(folder))):
+        return FileResponse(path)
+
+    def make(scratch: Path) -> Path:
+        from pomoscope.report.detection_report import write_copy
+
+        copy = scratch / path.relative_to(folder)
+        if is_report:
+            write_copy(copy, folder, language, batch.record.name, batch.originals)
+        else:
+            video = (result for result in read_reviewed(folder) if ResultFolder(folder).video(result.source) == path)
+            redraw(folder, scratch, language, batch.originals, {(result.identity, None) for result in video})
+        return copy if copy.exists() else path
+
+    return await _made(desk, batch, make)
 
 
 @router.get("/batches/{batch_id}/results.zip", responses=file_reply("application/zip"))
-async def download_results(desk: TheDesk, batch: TheBatch) -> Response:
+async def download_results(desk: TheDesk, batch: TheBatch, language: Language | None = None) -> Response:
     """The whole result folder, which `survey` accepts, and reviewed.jsonl: each result with its corrections."""
 
     def gather(scratch: Path) -> list[Path]:
         batch.update_outputs()
         with ResultFolder(scratch).reviewed.open("wb") as file:
             file.writelines(msgspec.json.encode(result) + b"\n" for result in read_reviewed(batch.results))
-        return [batch.results, scratch]
+        if language and language != read_language(batch.results):
+            from pomoscope.report.detection_report import write_copy
+
+            files = ResultFolder(scratch)
+            redraw(batch.results, scratch, language, batch.originals)
+            write_copy(files.report, batch.results, language, batch.record.name, batch.originals, has_links=True)
+            files.language.write_text(language)
+        return [scratch, batch.results]
 
     return await _archive(desk, batch, "results", gather)
 
@@ -64,29 +92,44 @@ def _is_result(path: Path, folder: Path) -> bool:
     """A folder that was opened in place may hold anything else of the user's."""
     files = ResultFolder(folder)
     own = (files.run, files.results, files.inputs, files.uploads, files.corrections, files.removed, files.audit)
-    return path in (*own, files.findings, files.photos, files.report) or path.is_relative_to(files.pictures)
+    return path in (*own, files.findings, files.photos, files.report, files.language) or path.is_relative_to(
+        files.pictures
+    )
 
 
 async def _archive(desk: Desk, batch: Batch, kind: str, gather: Callable[[Path], list[Path]]) -> Response:
+    """Of files with one name in the folders that `gather` returns, the first is packed."""
     batch.analysed()
-    outer = Path(tempfile.mkdtemp(dir=desk.workspace.scratch))
-    archive = outer / f"{folder_name(batch.record.name)}-{kind}.zip"
+    name = f"{folder_name(batch.record.name)}-{kind}.zip"
 
-    def pack() -> None:
+    def pack(outer: Path) -> Path:
         with (
-            batch.writing,
             tempfile.TemporaryDirectory(dir=outer) as scratch,
-            zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped,
+            zipfile.ZipFile(outer / name, "w", strict_timestamps=False) as zipped,
         ):
+            packed: dict[Path, Path] = {}
             for folder in gather(Path(scratch)):
-                for path in walk(folder, None):
+                for path in [*walk(folder, None), *filter(Path.exists, [ResultFolder(folder).language])]:
                     if path.resolve().is_relative_to(folder) and (folder != batch.results or _is_result(path, folder)):
-                        method = zipfile.ZIP_DEFLATED if path.suffix in COMPRESSED else zipfile.ZIP_STORED
-                        zipped.write(path, path.relative_to(folder), method, 1)
+                        packed.setdefault(path.relative_to(folder), path)
+            for inner, path in packed.items():
+                zipped.write(path, inner, zipfile.ZIP_DEFLATED if path.suffix in COMPRESSED else zipfile.ZIP_STORED, 1)
+        return outer / name
+
+    return await _made(desk, batch, pack, name)
+
+
+async def _made(desk: Desk, batch: Batch, make: Callable[[Path], Path], name: str | None = None) -> Response:
+    """A file that `make` writes into a scratch folder, which lasts until the file is sent."""
+    scratch = Path(tempfile.mkdtemp(dir=desk.workspace.scratch))
+
+    def work() -> Path:
+        with batch.writing:
+            return make(scratch)
 
     try:
-        await desk.exporting(pack)
+        path = await desk.exporting(work)
     except BaseException:
-        shutil.rmtree(outer, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
         raise
-    return FileResponse(archive, filename=archive.name, background=BackgroundTask(shutil.rmtree, outer, True))
+    return FileResponse(path, filename=name, background=BackgroundTask(shutil.rmtree, scratch, True))

@@ -4,7 +4,7 @@ import { filePath, get, request, url } from "../api.js";
 import { dialog } from "../dialogs.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { t } from "../language.js";
+import { language, t } from "../language.js";
 import { titleOf } from "./home.js";
 
 export async function showDownloads(id) {
@@ -17,7 +17,8 @@ export async function showDownloads(id) {
   async function save(button, path, name) {
     button.setAttribute("aria-busy", (button.disabled = true));
     try {
-      const href = URL.createObjectURL(await (await request(url(`/batches/${id}/${path}`))).blob());
+      const address = url(`/batches/${id}/${path}`, path.startsWith("results") ? { language: language() } : {});
+      const href = URL.createObjectURL(await (await request(address)).blob());
       h("a", { href, download: `${titleOf(batch)} ${name}`.replace(/[\\/:*?"<>|,]/g, "-") }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } finally {
