@@ -16,6 +16,7 @@ from pomoscope import Analyser, PomoscopeError, WorseModel, detect, photos_to_re
 from pomoscope.card import ADJUSTMENT_FILE, EXAMPLES_FILE, MEMORY_FILE, read_card
 from pomoscope.cli.app import build_app
 from pomoscope.datasets.dataset import Dataset, Label, Sample
+from pomoscope.phrases.voice import message
 from pomoscope.records import Category
 from pomoscope.results.corrections import save_correction
 from pomoscope.results.edits import Edit, apply_edits
@@ -159,7 +160,7 @@ def test_boxes_teach_too_and_the_test_split_does_not(model, unseen, unit, tmp_pa
     samples[0].split = "test"
     dataset = Dataset(root=tmp_path / "data", categories=categories, samples=samples, unit=unit)
     report = teach(dataset, model=model, out=tmp_path / "out")
-    assert report.photos == 23 and "1 test photo" in report.notes[0]
+    assert report.photos == 23 and "test photos of data were left out" in str(report.notes[0])
     assert said(report.model, unseen["yellow_spot"]) == {(("leaf", "spot"),)}
     assert said(report.model, trunks(tmp_path / "new", True, [300])) == {(("trunk", "canker"),)}
 
@@ -189,7 +190,7 @@ def test_an_audits_photos_do_not_teach(model, results, unseen, tmp_path):
     assert len(offered) == 15 and not set(offered) & set(drawn)
     review(results, offered)
     report = teach(results, model=model, out=tmp_path / "model")
-    assert report.photos == 15 and "5 reviewed photo(s) belong to the audit" in report.notes[0]
+    assert report.photos == 15 and report.notes[0] == message("teach.in_audit", n=5)
     assert said(report.model, unseen["yellow_spot"]) == {(("leaf", "yellow_spot"),)}
     detect([tmp_path / "photos"], model=report.model, out=results, again=True, pictures=False)
     assert audit_progress(results).checked == drawn and not photos_to_review(results)

@@ -36,7 +36,7 @@ def print_teaching(report: "TeachReport") -> None:
             f"and {found.old_to_new:.1%} go to a new class."
         )
     lines += [f"  {r.name}: {r.before:.2f} to {r.after:.2f}" for r in found.old_classes if r.before - r.after >= 0.02]
-    lines += [f"Left unknown, of {r.name}: {r.before:.2f} before, {r.after:.2f} after." for r in found.abstaining]
+    lines += [f"No verdict, of {r.name}: {r.before:.2f} before, {r.after:.2f} after." for r in found.abstaining]
     lines += [
         f"{row.name}: `detect` does not find the organ in {row.not_found} of its examples, which count as missed."
         for row in found.classes
@@ -50,7 +50,7 @@ def print_teaching(report: "TeachReport") -> None:
         lines += ["  ... --json lists them all."] * (len(found.suspects) > SUSPECTS_SHOWN)
     if wanting := [row.name for row in found.classes if row.needs_more]:
         lines.append(f"More examples are needed of: {', '.join(wanting)}.")
-    lines += report.notes
+    lines += map(str, report.notes)
     if report.model:
         lines += [f"Worse than before: {reason}" for reason in found.worse]
     typer.echo("\n".join(lines))

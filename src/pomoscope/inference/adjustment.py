@@ -1,4 +1,4 @@
-"""What `teach` learned: a change to the examiner's logits that fades with the distance from the examples."""
+"""What `teach` learned: near its examples, their verdicts outvote the network. Elsewhere nothing changes."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -10,18 +10,20 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.look import Look
 from pomoscope.storage.arrays import read_arrays, write_arrays
 
-NEW_LOGIT = -6.0  # of a taught class, far from its examples
+NEW_LOGIT = -20.0  # of a taught class, far from its examples
+RESTING_VOTE = -6.0  # the log odds of a taught verdict against the network, outside every cap
 COPY_AGAIN = "Copy the whole model folder again"
 
 
 class Adjustment(NamedTuple):
-    """A sum of Gaussian bumps on the sphere of features."""
+    """Features lie on a sphere. Each centre adds to the votes within its own cap of it, and nothing outside."""
 
     mean: np.ndarray  # E; with the next, it turns an embedding into features
     basis: np.ndarray  # D×E
     centres: np.ndarray  # M×D
-    sharpness: np.ndarray  # a scalar
-    weights: np.ndarray  # (categories + 2)×M, in the order of `Look.logits`
+    edges: np.ndarray  # M, the cosine at which each cap ends
+    weights: np.ndarray  # V×M
+    targets: np.ndarray  # V×(categories + 2): the chances that each vote stands for, in the order of `Look.logits`
     kinds: np.ndarray  # for each category, the graph's own whose lesion pixels stand in for it
 
     def __call__(self, look: Look) -> Look:
@@ -30,8 +32,17 @@ class Adjustment(NamedTuple):
 
     def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """The graph's `logits` after teaching, for one look or for rows of them."""
-        nearness = np.exp(self.sharpness * (_times(self.centres, features) - 1))
-        return widened(logits, len(self.kinds)) + _times(self.weights, nearness)
+        near = nearness(_times(self.centres, features), self.edges)
+        odds = np.exp(RESTING_VOTE) * np.expm1(_times(self.weights, near).astype(float).clip(0, 600))
+        logits = widened(logits, len(self.kinds)).astype(float)
+        # Each chance becomes the mean of the network's and the votes', weighted by the odds.
+        yes = np.exp(-np.logaddexp(0, -logits)) + _times(self.targets.T, odds)
+        no = np.exp(-np.logaddexp(0, logits)) + _times(1 - self.targets.T, odds)
+        return (np.log(yes) - np.log(no)).astype(np.float32)
+
+
+def nearness(cosines: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return np.maximum(cosines - edges, 0)
 
 
 def features_of(embeddings: np.ndarray, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.adjustment import write_adjustment
 from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
+from pomoscope.phrases.voice import Message, message
 from pomoscope.records import HEALTHY, Progress
 from pomoscope.storage.disk import writing_to
 from pomoscope.storage.files import write_json
@@ -48,7 +49,7 @@ class TeachReport(Struct, kw_only=True):
     photos: int  # given this time
     earlier_photos: int  # that the model had been taught before, and was taught again
     assessment: Assessment
-    notes: list[str]
+    notes: list[Message]
     model: str | None = None  # the folder; None in a `WorseModel`
 
 
@@ -56,8 +57,9 @@ class WorseModel(PomoscopeError):
     """Teaching would make the model worse, so nothing was written."""
 
     def __init__(self, report: TeachReport) -> None:
+        reasons = " ".join(map(str, report.assessment.worse))
         super().__init__(
-            f"Nothing was written, because the model would be worse. {' '.join(report.assessment.worse)} "
+            f"Nothing was written, because the model would be worse. {reasons} "
             "Check the labels and add examples, or accept it with `pomoscope teach --even-if-worse`.",
             code="worse",
         )
@@ -83,7 +85,7 @@ def teach(
     if reason := why_unteachable(folder):
         raise PomoscopeError(f"{model}: cannot be taught, because {reason}.", code="unteachable")
     check_empty(out)
-    notes: list[str] = []
+    notes: list[Message] = []
     with tempfile.TemporaryDirectory(prefix="pomoscope-") as scratch:
         datasets = [read_source(source, Path(scratch), notes, moved, encoding) for source in sources]
         for dataset in datasets:
@@ -91,7 +93,7 @@ def teach(
         analyser, memory = Analyser(folder, streams=usable_cores()), read_memory(folder)
         studied = study(datasets, analyser, notes, progress)
     if not studied:
-        raise PomoscopeError(" ".join(["There is nothing to learn from.", *notes]), code="nothing_to_learn")
+        raise PomoscopeError(" ".join(["There is nothing to learn from.", *map(str, notes)]), code="nothing_to_learn")
 
     assert analyser.examiner
     old = analyser.examiner.card
@@ -133,13 +135,10 @@ def why_unteachable(folder: Path) -> str | None:
     return None
 
 
-def _advice(assessment: Assessment) -> list[str]:
+def _advice(assessment: Assessment) -> list[Message]:
     healthy = {row.organ for row in assessment.classes if row.disease == HEALTHY}
     organs = dict.fromkeys(row.organ for row in assessment.classes if row.new and row.organ not in healthy)
-    return [
-        f"No example is a healthy {organ}, so nothing here shows that yours stay healthy. Add some from the same place."
-        for organ in organs
-    ]
+    return [message("teach.no_healthy", organ=organ) for organ in organs if organ]
 
 
 def _described(card: Card, report: TeachReport) -> Card:
@@ -150,5 +149,5 @@ def _described(card: Card, report: TeachReport) -> Card:
         card,
         summary=f"{report.started_from}, taught {', '.join(row.name for row in found.classes)} from {photos:,} photos.",
         results={"teaching": figures},
-        limits=list(dict.fromkeys([*card.limits, LIMIT, *found.worse])),
+        limits=list(dict.fromkeys([*card.limits, LIMIT, *map(str, found.worse)])),
     )

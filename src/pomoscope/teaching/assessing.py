@@ -10,10 +10,11 @@ from pomoscope.datasets.split import assign
 from pomoscope.inference.adjustment import Adjustment, widened
 from pomoscope.inference.look import Look
 from pomoscope.inference.verdicts import Verdict, judge
+from pomoscope.phrases.voice import Message, message
 from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN, Category
 from pomoscope.teaching.examples import Example
 from pomoscope.teaching.fitting import fit
-from pomoscope.teaching.memory import Memory
+from pomoscope.teaching.memory import WHOLE, Memory
 
 FOLDS = 5
 ENOUGH_GROUPS, ENOUGH_RECALL = 8, 0.8  # of a class that needs no more examples
@@ -22,6 +23,8 @@ SUSPECT = 0.9  # the confidence in another verdict that makes a label suspect
 MOST_FALL = 0.02  # of the mean recall, on the examples or on the old classes
 MOST_CLASS_FALL = 0.15
 MOST_TO_NEW = 0.02
+FEWEST_LOST = 3  # crops of one class; fewer prove nothing
+WHOLE_PICTURES = "whole_pictures"  # of leaves and fruit, which must not be taken for a taught organ
 
 
 class ClassReport(Struct, kw_only=True):
@@ -65,7 +68,7 @@ class Assessment(Struct, kw_only=True):
     old_lost: float | None  # the fall in the old classes' mean recall
     old_to_new: float | None
     suspects: list[Suspect]
-    worse: list[str]  # why this model is worse than the one that it started from; empty if it is not
+    worse: list[Message]  # why this model is worse than the one that it started from; empty if it is not
 
 
 def verdicts_of(logits: np.ndarray, card: ExaminerCard) -> list[Verdict | None]:
@@ -102,7 +105,7 @@ def assess(
     classes = _classes(examples, said, cards)
     checked = [row for row in classes if row.after is not None]
     rows = _old_classes(memory, cards, adjustments)
-    abstaining = {category.name for category in old.categories if category.disease == UNKNOWN}
+    abstaining = {WHOLE_PICTURES, *(category.name for category in old.categories if category.disease == UNKNOWN)}
     named = [row for row in rows if row.name not in abstaining]
     assessment = Assessment(
         classes=classes,
@@ -158,20 +161,22 @@ def _classes(
 def _old_classes(
     memory: Memory, cards: tuple[ExaminerCard, ExaminerCard], adjustments: tuple[Adjustment | None, Adjustment]
 ) -> list[OldClass]:
-    rows, known = [], cards[0].categories
-    for index in np.unique(memory.classes[memory.held_out & (memory.classes >= 0)]).tolist():
-        own = memory.held_out & (memory.classes == index)
-        features, logits = memory.features[own], memory.logits[own]
-        before, after = (
-            verdicts_of(adjustment.apply(features, logits) if adjustment else logits, card)
-            for adjustment, card in zip(adjustments, cards, strict=True)
-        )
-        right = [_mean([is_right(verdict, [index], known) for verdict in said]) or 0 for said in (before, after)]
-        to_new = _mean([bool(verdict and verdict.first >= len(known)) for verdict in after]) or 0
-        if known[index].disease != UNIDENTIFIED:  # which is there to be given a name
-            rows.append(
-                OldClass(name=known[index].name, crops=len(after), before=right[0], after=right[1], to_new=to_new)
-            )
+    known, new_organs, rows = cards[0].categories, cards[1].taught_organs, []
+    # `unidentified` is left out, as it is there to be given a name.
+    names = {index: category.name for index, category in enumerate(known) if category.disease != UNIDENTIFIED}
+    for index, name in (names | ({WHOLE: WHOLE_PICTURES} if new_organs else {})).items():
+        if not (own := memory.held_out & (memory.classes == index)).any():
+            continue
+        features, logits, right = memory.features[own], memory.logits[own], []
+        for adjustment, card in zip(adjustments, cards, strict=True):
+            said = verdicts_of(adjustment.apply(features, logits) if adjustment else logits, card)
+            # As in `detect`, a taught organ counts only on a whole picture, and any other only in a box.
+            said = [
+                v if v and (card.categories[v.first].organ in new_organs) == (index == WHOLE) else None for v in said
+            ]
+            right.append(_mean([not v if index == WHOLE else is_right(v, [index], known) for v in said]) or 0)
+        to_new = _mean([bool(verdict and verdict.first >= len(known)) for verdict in said]) or 0
+        rows.append(OldClass(name=name, crops=len(said), before=right[0], after=right[1], to_new=to_new))
     return rows
 
 
@@ -194,17 +199,17 @@ def _suspects(
     return sorted(suspects, key=lambda suspect: -suspect.confidence)
 
 
-def _worse(found: Assessment) -> list[str]:
+def _worse(found: Assessment) -> list[Message]:
     reasons = []
     if (found.before or 0) - (found.after or 0) > MOST_FALL:
-        reasons.append(f"On your examples, mean recall falls from {found.before:.2f} to {found.after:.2f}.")
+        reasons.append(message("teach.examples_fall", before=found.before, after=found.after))
     if (found.old_lost or 0) > MOST_FALL:
-        reasons.append(f"The old classes lose {found.old_lost:.2f} of their mean recall.")
-    if (found.old_to_new or 0) > MOST_TO_NEW:
-        reasons.append(f"{found.old_to_new:.0%} of the old classes' crops are given a new class.")
-    for row in (*found.old_classes, *found.abstaining):
-        if row.before - row.after > max(MOST_CLASS_FALL, 2.5 / row.crops):  # one or two crops prove nothing
-            reasons.append(f"The old class {row.name} falls from {row.before:.2f} to {row.after:.2f}.")
+        reasons.append(message("teach.old_fall", lost=found.old_lost))
+    if (to_new := found.old_to_new or 0) > MOST_TO_NEW:
+        reasons.append(message("teach.to_new", n=100 * to_new))
+    for code, rows in (("teach.class_falls", found.old_classes), ("teach.abstains_less", found.abstaining)):
+        fallen = [row for row in rows if row.before - row.after > max(MOST_CLASS_FALL, (FEWEST_LOST - 0.5) / row.crops)]
+        reasons += [message(code, name=row.name, before=row.before, after=row.after) for row in fallen]
     return reasons
 
 

@@ -13,6 +13,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.adjustment import features_of
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.lighting import unassessable
+from pomoscope.phrases.voice import Message, message, some
 from pomoscope.pipeline.photos import in_order
 from pomoscope.records import Category, Progress
 from pomoscope.results.sources import fingerprint_of
@@ -24,7 +25,6 @@ from pomoscope.teaching.memory import Memory
 ENOUGH_VIEWS = 600  # in all; many examples need no turned copies
 MOST_LABELS = 20_000
 SAME_ORGAN = 0.97  # the likeness of two examples' features from which they are taken for near-duplicates
-LISTED = 3
 
 
 class Studied(NamedTuple):
@@ -35,7 +35,7 @@ class Studied(NamedTuple):
 
 
 def study(
-    datasets: Sequence[Dataset], analyser: Analyser, notes: list[str], progress: Progress | None = None
+    datasets: Sequence[Dataset], analyser: Analyser, notes: list[Message], progress: Progress | None = None
 ) -> list[Studied]:
     """Of copies of one file, the last counts."""
     jobs = [(dataset, sample) for dataset in datasets for sample in dataset.samples if sample.labels]
@@ -63,12 +63,12 @@ def study(
             unused.append(name)
             continue
         if (other := studied.get(fingerprint)) and _diseases(other.sightings) != _diseases(sightings):
-            disputed.append(f"{other.name} and {name}")
+            disputed.append(name)
         studied[fingerprint] = Studied(name, fingerprint, seen[first][0], sightings)
     if unused:
-        notes.append(f"Left out, as no labelled organ could be judged in them: {_listed(unused)}.")
+        notes.append(message("teach.unused", names=some(unused)))
     if disputed:
-        notes.append(f"One photo has two labels, of which the second counts: {_listed(disputed)}.")
+        notes.append(message("teach.disputed", names=some(disputed)))
     return list(studied.values())
 
 
@@ -107,7 +107,3 @@ def still_taught(earlier: Sequence[Example], new: Sequence[Example]) -> list[Exa
 
 def _diseases(sightings: Sequence[Sighting]) -> set[str | None]:
     return {sighting.said[0].disease for sighting in sightings}
-
-
-def _listed(names: Sequence[str]) -> str:
-    return "; ".join(names[:LISTED]) + (f"; and {len(names) - LISTED:,} more" if len(names) > LISTED else "")

@@ -24,7 +24,7 @@ from pomoscope.storage.arrays import read_arrays, write_arrays
 from pomoscope.teaching.looking import box_in, whole_box
 
 DIMENSIONS = 256
-WHITENING = 0.5  # 0 keeps the embedding's own distances, and 1 gives every direction the same spread
+LEAST_VARIANCE = 1e-4  # of a direction, against the largest. Below it lies the noise of bf16
 CROPS = {"train": 3200, "val": 1200}  # shared evenly among the classes
 OPEN_CLASS = 3  # other plants and objects are so varied that they count as this many classes
 EXTRAS_EVERY = 14  # of the crops, one in this many is also kept blurred, and one with its whole picture
@@ -73,14 +73,17 @@ def read_memory(folder: Path) -> Memory:
 
 
 def reduced(crops: Sequence[Remembered]) -> Memory:
-    """The basis is of the training crops' principal components."""
+    """The basis is of the training crops' principal components, each scaled to the same spread.
+
+    Much of what tells one disease from another lies in the faint ones.
+    """
     embeddings, logits, classes, held_out = map(np.array, zip(*crops, strict=True))
     training = unit(embeddings[~held_out])
     mean = training.mean(0)
     variances, directions = np.linalg.eigh((training - mean).T @ (training - mean))
     variances, directions = variances[::-1][:DIMENSIONS], directions.T[::-1][:DIMENSIONS]
-    spreads = np.sqrt(variances.clip(0) / max(variances[0], 1e-12) + 1e-3)
-    basis = (directions / spreads[:, None] ** WHITENING).astype(np.float16).astype(np.float32)
+    spreads = np.sqrt(variances.clip(0) / max(variances[0], 1e-12) + LEAST_VARIANCE)
+    basis = (directions / spreads[:, None]).astype(np.float16).astype(np.float32)
     return Memory(mean, basis, features_of(embeddings, mean, basis), logits, classes.astype(np.int16), held_out)
 
 
@@ -90,8 +93,9 @@ def look_back(examiner: Examiner, dataset: Dataset) -> Iterator[Remembered]:
         crop, window = examiner.crop(photo.pixels, box_in(photo, label.box))
         looks: dict[int, Look] = {category: examiner.run(crop, window)}
         if count % EXTRAS_EVERY == 0:
-            looks[WHOLE] = examiner.run(*examiner.crop(photo.pixels, whole_box(photo.pixels)))
             looks[BLURRED] = examiner.run(cv2.GaussianBlur(crop, (0, 0), len(crop) / 25), window)
+            if examiner.card.categories[category].disease != UNKNOWN:  # bark, for one, may yet become a trunk
+                looks[WHOLE] = examiner.run(*examiner.crop(photo.pixels, whole_box(photo.pixels)))
         yield from (Remembered(look.embedding, look.logits, key, sample.split == "val") for key, look in looks.items())
 
 

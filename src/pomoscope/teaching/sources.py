@@ -12,6 +12,7 @@ from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.datasets.faults import raise_on_faults
 from pomoscope.datasets.read import inspect_dataset
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message, message, some
 from pomoscope.records import UNKNOWN, Category, Finding, Result
 from pomoscope.results.corrections import correction_of, read_corrections
 from pomoscope.results.edits import with_edits_marked
@@ -22,7 +23,7 @@ from pomoscope.surveys.audit import read_audit
 
 
 def read_source(
-    source: str | Path | Dataset, scratch: Path, notes: list[str], photos: Path | None, encoding: str | None
+    source: str | Path | Dataset, scratch: Path, notes: list[Message], photos: Path | None, encoding: str | None
 ) -> Dataset:
     """What may be learned from. `photos` is where a result folder's photos are now, and frames go into `scratch`."""
     if not isinstance(source, Dataset):
@@ -33,15 +34,13 @@ def read_source(
         raise_on_faults(path, reading.faults)
         source = reading.dataset()
     if tests := len(source.split("test")):
-        notes.append(
-            f"The {tests:,} test photo(s) of {source.root.name} were left out, so that they can score the model."
-        )
+        notes.append(message("teach.tests_left_out", n=tests, name=source.root.name))
     samples = [sample for sample in source.samples if sample.split != "test"]
     used = Counter(source.categories[label.category] for sample in samples for label in sample.labels)
     if bare := [category.name for category in used if not category.disease]:
-        notes.append(f"The class {', '.join(bare)} names no disease, so it teaches nothing.")
+        notes.append(message("teach.no_disease", names=some(bare)))
     if graded := [category.name for category in used if category.grade and category.grade != category.disease]:
-        notes.append(f"Only the disease of {', '.join(graded)} is taught. Grades come from the area.")
+        notes.append(message("teach.no_grades", names=some(graded)))
     return replace(source, samples=samples)
 
 
@@ -53,8 +52,11 @@ def in_audit(folder: Path) -> set[str]:
     return {result.fingerprint or result.source for result in drawn}
 
 
-def _reviewed(folder: Path, scratch: Path, notes: list[str], photos: Path | None) -> Dataset:
-    """Of a confirmed photo all findings, and of any other those that the person named or drew."""
+def reviewed_results(folder: Path) -> tuple[list[Result], int]:
+    """Oldest review first, and how many more the audit has.
+
+    A confirmed photo has all its findings, and any other only those that the person named.
+    """
     corrections, audited = read_corrections(folder), in_audit(folder)
     reviewed, spared = [], 0
     for result in read_results(folder):
@@ -66,6 +68,11 @@ def _reviewed(folder: Path, scratch: Path, notes: list[str], photos: Path | None
         findings = [with_edits_marked(finding, result) for finding in line.findings or ()]
         if said := [f for f in findings if _is_named(f) or (line.confirmed and f.disease != UNKNOWN)]:
             reviewed.append((line.saved_at, replace(result, findings=said)))
+    return [result for _, result in sorted(reviewed, key=lambda pair: pair[0])], spared
+
+
+def _reviewed(folder: Path, scratch: Path, notes: list[Message], photos: Path | None) -> Dataset:
+    reviewed, spared = reviewed_results(folder)
     if not reviewed:
         raise PomoscopeError(
             f"{folder}: no photo{' outside the audit' * bool(spared)} has been reviewed. "
@@ -73,9 +80,9 @@ def _reviewed(folder: Path, scratch: Path, notes: list[str], photos: Path | None
             code="nothing_reviewed",
         )
     if spared:
-        notes.append(f"{spared:,} reviewed photo(s) belong to the audit, which checks the model, and were left out.")
+        notes.append(message("teach.in_audit", n=spared))
     dataset = Dataset(root=folder, categories=[], samples=[], unit=read_run(folder).unit)
-    for result, path in _files([result for _, result in sorted(reviewed, key=lambda pair: pair[0])], scratch, photos):
+    for result, path in _files(reviewed, scratch, photos):
         sample = Sample(
             path=path,
             name=result.source if result.frame is None else f"{result.source}, frame {result.frame}",
