@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import httpx
 from PIL import Image
 
-from support.models import GREY, paint
+from support.models import GREY, paint, spotted_leaf
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync", "--no-proxy-server"]
@@ -85,3 +85,12 @@ def photo(*colours, shift=0, format="PNG"):
     pixels = paint((256, 192), zip(boxes, colours, strict=False), GREY if colours else SOIL)
     Image.fromarray(pixels).save(content, format)
     return content.getvalue()
+
+
+def spotted_photos(colour, count):
+    """Files by their names, each of one leaf with a spot of the colour."""
+    files = {}
+    for seed in range(count):
+        Image.fromarray(paint((256, 192), spotted_leaf(seed, [colour]))).save(content := io.BytesIO(), "PNG")
+        files[f"{seed}.png"] = content.getvalue()
+    return files

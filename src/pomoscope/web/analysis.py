@@ -61,7 +61,8 @@ class Analysis:
         record = batch.record
         analyser = self._models.analyser(record.model, record.confidence)
         if (
-            ResultFolder(batch.results).holds_results()
+            not record.again
+            and ResultFolder(batch.results).holds_results()
             and read_run(batch.results).model_checksum != analyser.run.model_checksum
         ):
             detail = f"The model {record.model} has changed since this batch began. Use Analyse again."
@@ -74,16 +75,19 @@ class Analysis:
                 batch.photos,
                 model=analyser,
                 out=batch.results,
+                again=record.again,
                 notice=notice,
                 cancel=batch.cancel,
                 progress=lambda done, total: setattr(batch, "progress", (done, total)),
-                on_result=lambda result: gallery.add(result) if result.frame is None else None,
+                # Another model's results are shown only once they are whole.
+                on_result=lambda result: gallery.add(result) if result.frame is None and not record.again else None,
             )
         if not report.cancelled:
             with suppress(PomoscopeError):  # which the request for the picture will then report
                 save_stills(batch, self._galleries.of(batch).results())
         count(batch, self._galleries)
         with batch.lock:
+            record.again &= report.cancelled
             record.finished = not report.cancelled and batch.files == files
             batch.save()
             if ended := record.finished or report.cancelled:

@@ -29,6 +29,7 @@ from pomoscope.web.routes import (
     galleries,
     photos,
     surveys,
+    teaching,
     welcome,
 )
 from pomoscope.web.routing import describe
@@ -36,7 +37,20 @@ from pomoscope.web.routing import describe
 STATIC = Path(__file__).parent / "static"
 ROUTERS = [
     module.router
-    for module in (welcome, batches, files, folders, galleries, photos, comparisons, audits, downloads, surveys, frames)
+    for module in (
+        welcome,
+        batches,
+        files,
+        folders,
+        galleries,
+        photos,
+        comparisons,
+        audits,
+        teaching,
+        downloads,
+        surveys,
+        frames,
+    )
 ]
 
 

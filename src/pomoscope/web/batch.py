@@ -50,6 +50,7 @@ class BatchFacts(Struct, kw_only=True):
 class BatchRecord(BatchFacts, kw_only=True):
     """batch.json"""
 
+    again: bool = False  # the model was changed, and the results may still be the earlier one's
     key: str | None = None  # the client's, so that asking twice makes one batch
     dropped_folder: str | None = None
     photos_folder: str | None = None  # under photos/; by default from the name

@@ -28,6 +28,7 @@ class Desk:
     def __init__(self, work: Path, models: Sequence[str | Path] = (), upload_limit_mb: int = UPLOAD_LIMIT_MB) -> None:
         self.models = Models(models)
         self.workspace = Workspace(work)
+        self.models.add_taught(self.workspace.models)
         self.upload_limit = upload_limit_mb << 20
         self.galleries = Galleries(self.workspace.scratch)
         self.analysis = Analysis(self.models, self.galleries)

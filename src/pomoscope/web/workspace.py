@@ -21,6 +21,7 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder = folder.expanduser().resolve()
         self.surveys, self.attachments = folder / "surveys", folder / "attachments"
+        self.models = folder / "models"  # that were taught on the page
         self.scratch = folder / ".pomoscope-scratch"
         self._lock = ExitStack()
         self._lock.enter_context(owning(folder, "page", "--work"))

@@ -1,4 +1,4 @@
-// The letter for each disease. They are the same in every language and for every model.
+// The diseases that a person can choose, and their letters, which are the same in every language and for every model.
 
 import { about } from "../api.js";
 
@@ -12,4 +12,13 @@ export function diseaseKeys(modelDiseases, unit) {
   const keys = new Map([...own.map((disease, index) => [disease, spare[index]]), ...usual]);
   if (unit === "lesion" && !modelDiseases.includes("healthy")) keys.delete("healthy");
   return keys;
+}
+
+const plain = (name) => name.normalize("NFKC").toLowerCase().split(/[\s_-]+/).filter(Boolean).join("_");
+
+/** The stored name for what a person typed. Another spelling of a disease that exists is that disease. */
+export function diseaseNamed(typed, known) {
+  const isIt = (name) => plain(name) === plain(typed);
+  const listed = about.diseases.find(({ name, title, aliases }) => [name, ...Object.values(title), ...aliases].some(isIt));
+  return listed?.name ?? [...known].find(isIt) ?? plain(typed);
 }

@@ -27,7 +27,7 @@ export function findingList(review, act) {
   ];
 }
 
-export function panel(review, keys, act) {
+export function panel(review, keys, act, nameDisease) {
   const { finding, item, run } = review;
   const { result } = item;
   if (result.status === "error") return h("section", h("h3", t("unreadable")), h("p", fileError(result)));
@@ -59,7 +59,12 @@ export function panel(review, keys, act) {
   return [
     meaning(finding, run, item.review !== "unreviewed"),
     grades && h("section.choices", h("h3", t("grade")), h(".options.grades", grades)),
-    h("section.choices", h("h3", t("disease")), h(".options", diseases)),
+    h(
+      "section.choices",
+      h("h3", t("disease")),
+      h(".options", diseases),
+      h("button.link", { name: "newDisease", onclick: nameDisease }, t("newDisease")),
+    ),
     h("section.details", details(review, new Map(offered), act)),
     background(finding),
   ];

@@ -1,13 +1,13 @@
 // One photo at full size, to look at closely and to correct.
 
-import { batchPath, call, pictureUrl, sameKey } from "../api.js";
-import { toast } from "../dialogs.js";
+import { about, batchPath, call, get, pictureUrl, sameKey } from "../api.js";
+import { askName, toast } from "../dialogs.js";
 import { h, once, refill } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
 import { number, t } from "../language.js";
 import { dragged } from "./boxes.js";
 import { layers, viewerCanvas } from "./canvas.js";
-import { diseaseKeys } from "./keys.js";
+import { diseaseKeys, diseaseNamed } from "./keys.js";
 import { findingList, panel } from "./panel.js";
 import { Review } from "./review.js";
 
@@ -16,12 +16,13 @@ const SEEN_AFTER_MS = 500;
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /**
- * `reel` lists the sources and frames to step through, and `hint` stands above the picture. Returns the dialog, with
- * `settled` for when all is saved.
+ * `reel` lists the sources and frames to step through, and `hint` stands above the picture. `named` are the diseases that
+ * the batch has, with those that people named. Returns the dialog, with `settled` for when all is saved.
  */
-export function openViewer(id, run, reel, index, { hint, onShow, onChange }) {
+export function openViewer(id, run, reel, index, { hint, named, onShow, onChange }) {
   const review = new Review(id, run, render);
-  const keys = diseaseKeys(review.modelDiseases, run.unit);
+  const diseases = new Set([...review.modelDiseases, ...named.toSorted()]);
+  let keys = diseaseKeys([...diseases], run.unit);
   const act = (step) => () => review.queue(step);
   const [bar, list, side, foot] = [h("header"), h("nav.list"), h(".side"), h("footer")];
   const canvas = viewerCanvas(id, review, hint, startLooking);
@@ -77,6 +78,18 @@ export function openViewer(id, run, reel, index, { hint, onShow, onChange }) {
 
     if (!(await go(Math.min(first, reel.length - 1)))) element.close();
     toast(t("photoRemoved", { name: source }), h("button", { name: "undoRemoval", onclick: once(putBack) }, t("undo")));
+  }
+
+  function nameDisease() {
+    askName(t("newDisease"), "", t("newDiseaseHint"), async (typed) => {
+      const disease = diseaseNamed(typed, diseases);
+      if (!disease) return;
+      await review.queue(async () => {
+        await review.setDisease(disease);
+        keys = diseaseKeys([...diseases.add(disease)], run.unit);
+        about.colours = { ...about.colours, ...(await get(`${batchPath(id)}/items`, { limit: 0 })).colours };
+      });
+    });
   }
 
   function nextOrgan() {
@@ -167,7 +180,7 @@ export function openViewer(id, run, reel, index, { hint, onShow, onChange }) {
     list.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "center", inline: "center" });
     refill(
       side,
-      panel(review, keys, act),
+      panel(review, keys, act, nameDisease),
       state === "confirmed" && link("unconfirm", () => review.mark("edited")),
       state !== "unreviewed" && link("restore", () => review.mark("unreviewed")),
       link(result.frame == null ? "removePhoto" : "removeVideo", removePhoto),

@@ -1,6 +1,6 @@
-// One batch: its heading and actions, its progress, and its gallery, audit or comparison.
+// One batch: its heading and actions, its progress, and its gallery, audit, teaching or comparison.
 
-import { batchPath, call, get, sameKey } from "../api.js";
+import { about, batchPath, call, get, sameKey } from "../api.js";
 import { ask, askName } from "../dialogs.js";
 import { fill, h, once } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
@@ -17,11 +17,12 @@ import { showDownloads } from "./downloads.js";
 import { galleryPart } from "./gallery.js";
 import { contentsOf, titleOf } from "./home.js";
 import { progressPart } from "./progress.js";
+import { teachPart } from "./teach.js";
 
 // A part takes the batch's id and a host, and returns {element, refresh(batch), reel(key)}, and perhaps `hint`.
-const PARTS = { "": galleryPart, audit: auditPart, compare: comparisonPart };
+const PARTS = { "": galleryPart, audit: auditPart, teach: teachPart, compare: comparisonPart };
 // Kept in the address, so that they outlast a reload and a change of language.
-const FILTERS = { "": ["disease", "grade", "show"], audit: [], compare: ["other", "all"] };
+const FILTERS = { "": ["disease", "grade", "show"], audit: [], teach: [], compare: ["other", "all"] };
 
 const showGone = (element) =>
   fill(element, h(".nothing", h("h1", t("batchGone")), h("p", h("a", { href: "#/" }, t("backHome")))));
@@ -49,14 +50,16 @@ export async function batchView(element, signal, id, tab = "") {
     if (viewer || opening) return;
     opening = true;
     const asking = Promise.all([get(`${path}/items`, { limit: 0 }), part.reel(key)]);
-    const [{ run }, reel] = await asking.finally(() => (opening = false));
+    const [{ run, diseases, colours }, reel] = await asking.finally(() => (opening = false));
     const index = reel.findIndex((each) => sameKey(each, key));
     if (signal.aborted) return;
     if (history.state !== "viewer" || index < 0) remember();
     if (index < 0) return;
     if (history.state !== "viewer") history.pushState("viewer", "", address({ source: key.source, frame: key.frame }));
     const onShow = ({ source, frame }) => history.replaceState("viewer", "", address({ source, frame }));
-    const opened = (viewer = openViewer(id, run, reel, index, { hint: part.hint, onShow, onChange: changed }));
+    about.colours = { ...about.colours, ...colours };
+    const options = { hint: part.hint, named: Object.keys(diseases), onShow, onChange: changed };
+    const opened = (viewer = openViewer(id, run, reel, index, options));
     opened.addEventListener("close", async () => {
       viewer = null;
       if (history.state === "viewer") history.back();
@@ -131,6 +134,7 @@ export async function batchView(element, signal, id, tab = "") {
       "nav.tabs",
       link(`#/batch/${id}`, "gallery", !tab),
       link(`#/batch/${id}/audit`, "audit", tab === "audit"),
+      link(`#/batch/${id}/teach`, "teach", tab === "teach"),
       link(`#/batch/${id}/compare`, "compare", tab === "compare"),
       link(`#/survey?batch=${id}`, "survey", false),
     ),
