@@ -22,7 +22,6 @@ Unit = Literal["organ", "lesion"]
 Aspect = Literal["box", "disease", "grade", "area"]
 # Why a picture that could be read says nothing about disease.
 Unassessed = Literal["grey", "dark"]
-UNASSESSED: dict[Unassessed, str] = {"grey": "it has no colour", "dark": "it is too dark"}
 # Called with the steps done and their total, which is None when it is not known.
 Progress = Callable[[int, int | None], None]
 

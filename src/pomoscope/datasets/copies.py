@@ -18,7 +18,9 @@ from msgspec import Struct
 from pomoscope.errors import PomoscopeError
 from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import read_photo
-from pomoscope.records import UNASSESSED, Progress
+from pomoscope.phrases.stored import stored_note
+from pomoscope.phrases.voice import message
+from pomoscope.records import Progress
 
 SIDE = 64  # of the thumbnails that are compared
 RINGS, ANGLES, HARMONICS = 8, 64, 12
@@ -123,8 +125,8 @@ def _signature(path: Path) -> tuple[int, np.ndarray, list[str]] | PomoscopeError
     spectra *= np.sqrt(np.arange(HARMONICS) + 0.25)
     spectra /= np.linalg.norm(spectra, axis=(1, 2), keepdims=True) + 1e-6
     unassessed = unassessable(photo.pixels)
-    blind = [f"It cannot show disease, because {UNASSESSED[unassessed]}."] if unassessed else []
-    return hash(views[0].tobytes()), spectra, photo.notes + blind
+    blind = [f"It cannot show disease, because {message(f'reasons.{unassessed}')}."] if unassessed else []
+    return hash(views[0].tobytes()), spectra, [str(stored_note(note)) for note in photo.notes] + blind
 
 
 def likely_pairs(spectra: np.ndarray) -> Iterator[tuple[int, int, bool, float]]:

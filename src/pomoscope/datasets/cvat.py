@@ -43,7 +43,7 @@ def read_cvat(reading: Reading, files: list[Path]) -> None:
 def _add_photo(reading: Reading, path: Path, image: Element, whole_subset: str | None) -> Sample | None:
     place, subset = Place(path, line_of(image)), (image.get("subset") or whole_subset or "").strip()
     photo = listed_photo(reading, image.get("name", "").strip(), subset, place)
-    sample = photo and reading.add_photo(photo, place, stated_size(*_numbers(image, "width", "height")))
+    sample = reading.add_photo(photo, place, stated_size(*_numbers(image, "width", "height"))) if photo else None
     if sample:
         sample.split = named_split(subset) or reading.folder.split_of(sample.path)
     return sample

@@ -65,8 +65,15 @@ def write_comparison(
     _draw_classes(figures, entries, classes)
     draw_confusions(figures, {name: [_confusion(trial) for trial in own] for name, own in trials.items()})
     gallery = _gallery(figures, {name: own[0] for name, own in trials.items()})
-    values = {"table": table, "class_tables": class_tables, "figures": figures.shown, "gallery": gallery}
-    write_html(out / REPORT_FILE, "comparison.html", result=comparison, **values)
+    write_html(
+        out / REPORT_FILE,
+        "comparison.html",
+        result=comparison,
+        table=table,
+        class_tables=class_tables,
+        figures=figures.shown,
+        gallery=gallery,
+    )
 
 
 def table_caption(comparison: Comparison) -> str:
@@ -165,8 +172,8 @@ def _draw_classes(figures: Plots, entries: list[Entry], classes: list[str]) -> N
         axes, places, width = figure.subplots(), np.arange(len(classes)), 0.8 / len(entries)
         for index, entry in enumerate(entries):
             values = np.array([entry.ap50_95_by_class[name] for name in classes], float)
-            style = {"color": LINES[index % len(LINES)], "hatch": ("", "////", "....")[index // len(LINES) % 3]}
-            axes.bar(places - 0.4 + (index + 0.5) * width, values, width, label=entry.arch, **style)
+            colour, hatch = LINES[index % len(LINES)], ("", "////", "....")[index // len(LINES) % 3]
+            axes.bar(places - 0.4 + (index + 0.5) * width, values, width, label=entry.arch, color=colour, hatch=hatch)
         axes.set_xticks(places, map(short, classes), rotation=30, ha="right", rotation_mode="anchor")
         axes.set(ylim=(0, 1), ylabel="AP50-95")
         figure.legend(loc="outside upper center", ncols=3)
