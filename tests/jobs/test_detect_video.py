@@ -119,6 +119,9 @@ def test_a_drone_s_subtitles_and_a_gopro_s_chapters_place_the_frames(model, tmp_
     assert [(line.lat, line.lon) for line in lines[::5]] == [(40, -81.5), (40.001, -81.5)]
     lines = list(read_lines(detect(tmp_path / "gopro", model=model, out=tmp_path / "b", gpx=gpx, pictures=False).out))
     assert [line.lat for line in lines[::5]] == [40, 40.0001, 40.0002, 40.0003]
+    assert "left out" not in (tmp_path / "a/photos.csv").read_text("utf-8")
+    (tmp_path / "gopro/GX010007.MP4").unlink()
+    assert "earlier chapters" in detect(tmp_path / "gopro", model=model, out=tmp_path / "c", gpx=gpx).errors[0]
 
 
 def test_the_annotated_video_and_best_frames(model, clip, tmp_path):

@@ -62,3 +62,20 @@ def test_a_shaky_pan_with_a_fallible_detector_counts_each_leaf_once(row, rate, s
     diseases = [finding.disease for result, _ in (*results, *pool.finish()) for finding in result.findings]
     assert len(diseases) == pytest.approx(LEAVES, rel=0.1)
     assert diseases.count("rust") == pytest.approx(LEAVES / 2, abs=2)
+
+
+def test_a_lesion_of_a_few_pixels_is_carried_with_its_leaf_and_not_with_the_backdrop():
+    behind, leaf = backdrop(800, 144), backdrop(40, 40, seed=1) // (3, 1, 3)
+    tracker, pacer, numbers = Tracker(), Pacer(), []
+    for index in range(40):
+        pixels, left = behind[:, 2 * index : 2 * index + 256].copy(), 210 - 5 * index
+        pixels[50:90, left : left + 40] = leaf
+        glance = pacer(Frame(index=index, time_s=index / 30, stored=pixels))
+        tracker.advance(glance.view, glance.motion)
+        if glance.observed:
+            frame, box = Result(source="a", width=256, height=144, time_s=index / 30), (left + 19, 69, left + 21, 71)
+            (number,) = tracker.match(np.array([box], float), [None], frame)
+            frame.findings = [Finding(organ=None, disease="rust", confidence=0.9, box=box, track=number)]
+            tracker.commit(frame)
+            numbers.append(frame.findings[0].track)
+    assert 3 < len(numbers) < 14 and set(numbers) == {1}

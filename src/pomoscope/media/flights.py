@@ -16,10 +16,13 @@ NAMED = re.compile(rf"latitude ?:{NUMBER}\]\s*\[longt?itude ?:{NUMBER}\]", re.IG
 LISTED = re.compile(rf"(?:GPS|RTK) ?\({NUMBER},{NUMBER}(?:,[-+\d. ]*(M)?)?\)")
 
 
+def subtitle_paths(video: Path) -> list[Path]:
+    return [video.with_suffix(suffix) for suffix in (".SRT", ".srt")]
+
+
 def flight_beside(video: Path) -> Positions | None:
     """Positions by the seconds since the video's start. None without subtitles, or with ones that hold no position."""
-    paths = (video.with_suffix(suffix) for suffix in (".SRT", ".srt"))
-    if not (path := next((path for path in paths if path.is_file()), None)):
+    if not (path := next((path for path in subtitle_paths(video) if path.is_file()), None)):
         return None
     content = read_bytes(path, MAX_BYTES)
     # Subtitles for people come in any encoding, and positions are ASCII.

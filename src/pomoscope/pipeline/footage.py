@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec import Struct
 
+from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.camera import Camera, Lost
 from pomoscope.media.chapters import chapter_start
@@ -46,6 +47,11 @@ class Footage(Struct):
         path = Path(item.file)
         stamp, fingerprint = stamp_of(path), fingerprint_of(path, item.name)
         started, notes = chapter_start(path, video)
+        if self.route and notes and self.route.offset_s is None:
+            raise PomoscopeError(
+                f"{item.name}: is a later chapter of a GoPro recording, and may carry the first one's time. Put the "
+                "earlier chapters beside it, or give their seconds as --clock-offset (0 if its time is right)."
+            )
         if self.route:
             started = self.route.start_of(item.name, started, video.duration_s)
         flight = None if self.route else flight_beside(path)

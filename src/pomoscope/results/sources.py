@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.media.flights import subtitle_paths
 from pomoscope.media.folders import walk
 from pomoscope.media.frames import VIDEO_SUFFIXES
 from pomoscope.media.photos import PHOTO_SUFFIXES, RAW_SUFFIXES, open_file
@@ -69,7 +70,12 @@ def find_sources(sources: Sequence[Path], out: Path) -> Sources:
             (inputs if tried else others)[str(path)] = Input(str(path), printable(name))
     if not inputs:
         raise PomoscopeError(f"{sources[0]}: holds no photos or videos. Check that it is the right folder.")
-    return Sources(roots, list(inputs.values()), [item for file, item in others.items() if file not in inputs])
+    # Subtitles are read with their video, for a drone's positions.
+    read = {
+        *inputs,
+        *(str(path) for item in inputs.values() if item.is_video for path in subtitle_paths(Path(item.file))),
+    }
+    return Sources(roots, list(inputs.values()), [item for file, item in others.items() if file not in read])
 
 
 def find_inputs(sources: Sequence[Path], out: Path) -> list[Input]:

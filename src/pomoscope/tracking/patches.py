@@ -5,7 +5,8 @@ import numpy as np
 
 from pomoscope.tracking.motion import Motion, View
 
-INSET = 0.15  # of each side of a box, whose corners show what lies behind the organ
+MIDDLE = 0.7  # of each side of a box, whose corners show what lies behind the organ
+USUAL_PIXELS = 10  # a smaller box, such as a lesion's, is followed with what lies around it
 LEAST_PIXELS = 3
 # The same organ differs by less than this many levels and its own contrast; another organ, by twice its contrast.
 NOISE = 14
@@ -19,11 +20,12 @@ class Patch:
     def __init__(self, view: View, box: np.ndarray) -> None:
         self.box = box
         x0, y0, x1, y1 = (box / view.scale).tolist()
-        across, down = (x1 - x0) * INSET, (y1 - y0) * INSET
-        left, top = max(0, round(x0 + across)), max(0, round(y0 + down))
-        self._pixels = view.colour[top : round(y1 - down), left : round(x1 - across)].copy()
+        x, y = (x0 + x1) / 2, (y0 + y1) / 2
+        across, down = (max(MIDDLE * side, USUAL_PIXELS) / 2 for side in (x1 - x0, y1 - y0))
+        left, top = max(0, round(x - across)), max(0, round(y - down))
+        self._pixels = view.colour[top : round(y + down), left : round(x + across)].copy()
         self._limit = NOISE**2 + (float((cv2.meanStdDev(self._pixels)[1] ** 2).mean()) if self._pixels.size else 0)
-        self._offset = left - (x0 + x1) / 2, top - (y0 + y1) / 2
+        self._offset = left - x, top - y
 
     def find(self, view: View, expected: np.ndarray, reach: int) -> np.ndarray | None:
         """The `expected` box, moved by up to `reach` to where the patch is. None if another thing is there."""

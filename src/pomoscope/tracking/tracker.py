@@ -14,6 +14,7 @@ from pomoscope.tracking.visibility import LOST_AFTER_S, REMEMBERED_S, is_missing
 
 MIN_MATCH = 0.2
 OWN_REACH = 16  # pixels of a view that an organ may move by itself in a frame, in wind or on a belt
+LEAST_SIDE = 8  # pixels of a view; smaller boxes would miss each other by the error of the motion alone
 LEAST_SHOWN = 0.2  # of a carried box, inside the frame
 
 
@@ -75,6 +76,8 @@ class Tracker:
         numbers: list[int | None] = [None] * len(boxes)
         cut = [touches_edge(box, frame) for box in boxes.tolist()]
 
+        least = LEAST_SIDE * self._view.scale
+
         def assign(expected: dict[int, np.ndarray]) -> None:
             waiting = [number for number in expected if number not in numbers]
             free = [index for index, number in enumerate(numbers) if number is None]
@@ -82,7 +85,9 @@ class Tracker:
                 tracks = [self._tracks[number] for number in waiting]
                 places = _clipped(np.array([expected[number] for number in waiting]), frame)
                 is_cut = [touches_edge(box, frame) for box in places.tolist()] | np.array([t.cut for t in tracks])
-                scores = _overlaps(places, boxes[free], is_cut[:, None] | np.array(cut)[free])
+                scores = _overlaps(
+                    _grown(places, least), _grown(boxes[free], least), is_cut[:, None] | np.array(cut)[free]
+                )
                 scores *= [[1 if track.organ == organs[index] else 0.6 for index in free] for track in tracks]
                 scores *= np.array([1 if track.look == self._looks else 0.8 for track in tracks])[:, None]
                 for row, column in match_greedily(scores, MIN_MATCH).items():
@@ -131,6 +136,13 @@ class Tracker:
 
 def _clipped(boxes: np.ndarray, frame: Result) -> np.ndarray:
     return boxes.clip(0, np.array([frame.width, frame.height] * 2))
+
+
+def _grown(boxes: np.ndarray, least_side: float) -> np.ndarray:
+    """Boxes without area, which are outside the frame, stay so."""
+    sides = boxes[:, 2:] - boxes[:, :2]
+    margins = (least_side - sides).clip(0) / 2 * (areas(boxes) > 0)[:, None]
+    return boxes + np.hstack([-margins, margins])
 
 
 def _overlaps(expected: np.ndarray, boxes: np.ndarray, cut: np.ndarray) -> np.ndarray:
