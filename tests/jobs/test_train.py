@@ -12,6 +12,10 @@ from msgspec.structs import replace
 from safetensors.torch import load_file
 from support.datasets import rendered_dataset
 
+from pomoscope.card import read_card, write_card
+from pomoscope.datasets.dataset import Dataset, Label, Sample
+from pomoscope.records import Category
+from support.models import YELLOW, spotted_leaf, teachable_model, write_photo
 from pomoscope.datasets.description import read_description
 from pomoscope.datasets.write import write_dataset
 from pomoscope.errors import PomoscopeError
@@ -174,3 +178,26 @@ def test_two_processes_resume_after_a_kill(dataset, tmp_path):
     assert (used["processes"], used["effective_batch"], used["updates"]) == (2, 4, 8)
     assert [row["epoch"] for row in history(out)] == ["1", "2", "3", "4"]
     assert before == sorted((path, path.stat().st_mtime_ns) for path in (tmp_path / "data").rglob("*"))
+
+
+def test_a_dataset_without_all_the_classes_leaves_the_detector_and_teaches_the_examiner(tmp_path):
+    model = teachable_model(tmp_path / "model")
+    card = read_card(model)
+    card.detector.categories = [Category("fruit", "fruit")]
+    write_card(model, card)
+    samples = []
+    for seed in range(8):
+        rectangles = spotted_leaf(seed, [YELLOW])
+        path, labels = write_photo(tmp_path / f"data/{seed}.png", rectangles), [Label(category=0, box=rectangles[0][0])]
+        split = "train" if seed else "val"
+        samples.append(Sample(path=path, name=path.name, width=256, height=192, labels=labels, split=split))
+    spots = Dataset(root=tmp_path / "data", categories=[Category("spot", "leaf", "spot")], samples=samples)
+    report = train(spots, model=model, out=tmp_path / "run")
+    assert report.notes == [
+        "The dataset's train split has no fruit. To keep them, the detector was left as it is.",
+        "The dataset's train split has no healthy, rust, other. "
+        "To keep them, the examiner was taught and not fine-tuned.",
+    ]
+    assert [category.name for category in report.card.categories] == [*(c.name for c in card.categories), "spot"]
+    assert (report.model / "detector.onnx").read_bytes() == (model / "detector.onnx").read_bytes()
+    assert report.teaching.assessment.old_lost == 0

@@ -28,7 +28,8 @@ class Adjustment(NamedTuple):
 
     def __call__(self, look: Look) -> Look:
         logits = self.apply(features_of(look.embedding, self.mean, self.basis), look.logits)
-        return look.with_logits(logits)._replace(kinds=look.kinds[self.kinds])
+        has_new = len(self.kinds) > len(look.kinds)
+        return look.with_logits(logits)._replace(kinds=look.kinds[self.kinds] if has_new else look.kinds)
 
     def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """The graph's `logits` after teaching, for one look or for rows of them."""
@@ -50,7 +51,7 @@ def features_of(embeddings: np.ndarray, mean: np.ndarray, basis: np.ndarray) -> 
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-9)
 
 
 def widened(logits: np.ndarray, categories: int) -> np.ndarray:
@@ -60,8 +61,8 @@ def widened(logits: np.ndarray, categories: int) -> np.ndarray:
 
 
 def _times(matrix: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """For one look, without BLAS, whose threads would spin on the cores that the networks need."""
-    return np.einsum("ij,j", matrix, vectors) if vectors.ndim == 1 else vectors @ matrix.T
+    """For one look, row by row: a matrix product would start threads, which spin on the cores that the networks need."""
+    return np.vecdot(matrix, vectors) if vectors.ndim == 1 else vectors @ matrix.T
 
 
 def write_adjustment(folder: Path, adjustment: Adjustment) -> None:

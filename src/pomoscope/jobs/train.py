@@ -105,7 +105,7 @@ def train(
         raise PomoscopeError("To train the examiner alone, give a --model that has one, or a --model and --examiner.")
 
     data = given = _trainable(dataset, out, encoding)
-    notes, teaches = [], False
+    notes, teaches = list[str](), False
     if folder and base:
         asked = set(stages)
         stages, notes = _keeping(folder, base, data, stages, replace_classes)

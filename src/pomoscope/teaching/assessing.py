@@ -125,7 +125,7 @@ def assess(
 def _folds(examples: Sequence[Example], categories: int) -> np.ndarray:
     groups = np.unique([example.about.group for example in examples], return_inverse=True)[1]
     counts = np.zeros((groups.max() + 1, categories))
-    np.add.at(counts, (groups, [example.category for example in examples]), 1)
+    np.add.at(counts, (groups, np.array([example.category for example in examples])), 1)
     counts = np.column_stack([counts, counts.sum(1)])
     return assign(counts, np.ones(min(FOLDS, len(counts))), seed=0)[groups]
 

@@ -13,11 +13,11 @@ import numpy as np
 from pomoscope.inference.adjustment import nearness, unit
 from pomoscope.teaching.examples import Example
 
-# A centre's reach ends where it has taken in this share of the remembered crops.
-CLASS_REACHES = (0.1, 0.02)
+# Chosen on val, as are those of the fit. A centre's reach ends where it has taken in this share of the remembered crops.
+CLASS_REACHES = (0.05, 0.02, 0.005)
 EXAMPLE_REACH = 0.05
 CLASS_SCALE, EXAMPLE_SCALE = 0.1, 0.2  # a larger one is trusted more
-SHRINKAGE = 0.1  # of a covariance, towards a sphere
+SHRINKAGE = 0.3  # of a covariance, towards a sphere
 MOST_EXAMPLES = 300  # that become centres
 
 

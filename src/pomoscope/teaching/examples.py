@@ -34,7 +34,7 @@ class Example(Struct):
 
 
 def write_examples(folder: Path, examples: Sequence[Example]) -> None:
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "about": np.frombuffer(msgspec.json.encode([example.about for example in examples]), np.uint8),
         "features": np.concatenate([example.features for example in examples], dtype=np.float16),
         "logits": np.concatenate([example.logits for example in examples], dtype=np.float16),

@@ -26,6 +26,7 @@ STEPS = 150
 
 
 def fit(examples: Sequence[Example], memory: Memory, categories: Sequence[Category]) -> Adjustment:
+    trained = memory.logits.shape[1] - 2
     votes = sorted({tuple(example.about.classes) for example in examples})
     targets = np.array([_target(classes, categories) for classes in votes], np.float32)
     features, classes = memory.features[~memory.held_out], memory.classes[~memory.held_out]
@@ -36,11 +37,10 @@ def fit(examples: Sequence[Example], memory: Memory, categories: Sequence[Catego
     own = np.array([votes.index(tuple(e.about.classes)) for e in examples]).repeat([e.about.views for e in examples])
     logits = widened(np.concatenate([example.logits for example in examples]), len(categories))
     taught = np.column_stack([_agreement(logits, targets[own]), np.eye(len(votes))[own]])
-    held = np.column_stack([np.ones(len(classes)), *((classes == vote[0]) * (len(vote) == 1) for vote in votes)])
+    held = np.column_stack([np.ones(len(classes)), *(_harmless(vote, classes, categories, trained) for vote in votes)])
     weights = np.concatenate([_example_weights(examples), _memory_weights(classes, categories)])
     found = _minimised(near, np.concatenate([taught, held]), weights)
 
-    trained = memory.logits.shape[1] - 2
     kinds = [index if index < trained else _stand_in(c, categories[:trained]) for index, c in enumerate(categories)]
     targets = targets.clip(1 - SURE, SURE)
     return Adjustment(memory.mean, memory.basis, centres.directions, centres.edges, found, targets, np.array(kinds))
@@ -62,6 +62,13 @@ def _agreement(logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
     needed[:, -2], needed[:, -1] = True, judgeable
     margins = np.where(needed, logits * (2 * targets - 1), np.inf).min(1)
     return np.exp(-np.logaddexp(0, -margins))
+
+
+def _harmless(vote: Sequence[int], classes: np.ndarray, categories: Sequence[Category], trained: int) -> np.ndarray:
+    """Which remembered crops may get this vote. A model that knew no trunks learned bark as an object."""
+    if all(category.organ != categories[vote[0]].organ for category in categories[:trained]):
+        return np.isin(classes, [index for index, category in enumerate(categories) if not category.organ])
+    return (classes == vote[0]) & (len(vote) == 1)
 
 
 def _example_weights(examples: Sequence[Example]) -> np.ndarray:

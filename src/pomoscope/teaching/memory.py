@@ -94,7 +94,7 @@ def look_back(examiner: Examiner, dataset: Dataset) -> Iterator[Remembered]:
         looks: dict[int, Look] = {category: examiner.run(crop, window)}
         if count % EXTRAS_EVERY == 0:
             looks[BLURRED] = examiner.run(cv2.GaussianBlur(crop, (0, 0), len(crop) / 25), window)
-            if examiner.card.categories[category].disease != UNKNOWN:  # bark, for one, may yet become a trunk
+            if examiner.card.categories[category].organ:  # an object such as bark may yet become a trunk
                 looks[WHOLE] = examiner.run(*examiner.crop(photo.pixels, whole_box(photo.pixels)))
         yield from (Remembered(look.embedding, look.logits, key, sample.split == "val") for key, look in looks.items())
 

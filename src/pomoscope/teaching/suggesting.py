@@ -20,7 +20,7 @@ def photos_to_review(folder: str | Path) -> list[Result]:
     """
     folder = Path(folder).expanduser()
     corrections, results = read_corrections(folder), list(read_results(folder))
-    seen = {(name, None) for name in (*in_audit(folder), *read_run(folder).taught_on)}
+    seen: set[tuple[str, int | None]] = {(name, None) for name in (*in_audit(folder), *read_run(folder).taught_on)}
     seen |= {_key(result) for result in results if correction_of(result, corrections)}
     waiting = {_key(r): r for r in reversed(results) if r.findings and not r.unassessed and _key(r) not in seen}
     kinds: Counter[tuple] = Counter()

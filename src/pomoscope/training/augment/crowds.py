@@ -39,7 +39,7 @@ class Crowds:
             for column in range(across):
                 sample, part = self._close_up(rng), Scene.on(np.full((cell, cell, 3), PAD, np.uint8))
                 gain = cell / min(sample.width, sample.height) * rng.uniform(0.85, 1.1)
-                matrix = shift(cell / 2, cell / 2) @ rotation(90 * rng.integers(4)) @ stretch(gain, gain)
+                matrix = shift(cell / 2, cell / 2) @ rotation(90 * int(rng.integers(4))) @ stretch(gain, gain)
                 part.add_photo(sample, self.photos(sample), matrix @ shift(-sample.width / 2, -sample.height / 2))
                 x, y = column * cell, row * cell
                 scene.pixels[y : y + cell, x : x + cell] = part.pixels
@@ -63,9 +63,9 @@ class Crowds:
         # With a margin, so that organs may cross the picture's edge.
         margin = int(2 * size) + 2
         canvas = cv2.copyMakeBorder(scene.pixels, *[margin] * 4, cv2.BORDER_CONSTANT)
-        owners, laid = np.full(canvas.shape[:2], -1, np.int16), []
+        owners, laid = np.full(canvas.shape[:2], -1, np.int16), list[tuple]()
         disorder, shadow = rng.choice([15, 180]), rng.uniform(0, 0.6) * (rng.random() < 0.7)
-        for place in rng.permutation(np.indices(counts).reshape(2, -1).T):
+        for place in rng.permutation(np.indices(counts.tolist()).reshape(2, -1).T):
             sample = self.draw(rng)
             if not (outlined := [index for index, label in enumerate(sample.labels) if label.outline]):
                 continue
