@@ -11,11 +11,10 @@ import torch
 from msgspec.structs import replace
 from safetensors.torch import load_file
 from support.datasets import rendered_dataset
+from support.models import YELLOW, spotted_leaf, teachable_model, write_photo
 
 from pomoscope.card import read_card, write_card
 from pomoscope.datasets.dataset import Dataset, Label, Sample
-from pomoscope.records import Category
-from support.models import YELLOW, spotted_leaf, teachable_model, write_photo
 from pomoscope.datasets.description import read_description
 from pomoscope.datasets.write import write_dataset
 from pomoscope.errors import PomoscopeError
@@ -24,6 +23,7 @@ from pomoscope.jobs.data import data_template
 from pomoscope.jobs.detect import detect
 from pomoscope.jobs.train import train
 from pomoscope.networks.variants import build
+from pomoscope.records import Category
 from pomoscope.teaching.memory import read_memory
 from pomoscope.training import loop
 from pomoscope.training.detector_task import DetectorTask

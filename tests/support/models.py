@@ -69,7 +69,7 @@ def colour_model(folder, *, categories=CATEGORIES, imgsz=256, unit="organ", exam
 def spotted_leaf(seed, spots=(), leaf=GREEN):
     """The rectangles of a leaf with a spot of each colour, placed by the seed. The first is the leaf's."""
     rng = np.random.default_rng(seed)
-    x, y, side = rng.integers(8, 90), rng.integers(8, 40), rng.integers(110, 145)
+    x, y, side = (int(rng.integers(*span)) for span in ((8, 90), (8, 40), (110, 145)))
     corners = np.array([x, y]) + rng.integers(10, 75, (len(spots), 2))
     boxes = [(*corner, *corner + rng.integers(16, 28)) for corner in corners]
     return [((x, y, x + side, y + side), leaf), *zip(boxes, spots, strict=True)]

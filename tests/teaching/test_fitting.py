@@ -44,7 +44,9 @@ def test_ten_examples_name_new_ones_and_leave_the_rest_as_it_was(seed):
         assert np.mean([verdict and verdict.first == category for verdict in verdicts_of(after, CARD)]) >= least
         np.testing.assert_allclose(adjustment.apply(features[0], logits[0]), after[0], atol=1e-3)
         if category != BLIGHT:
-            assert np.isclose(after, widened(logits, 4), atol=1e-5).all(1).mean() > 0.6
+            unreached = (features @ adjustment.centres.T <= adjustment.edges).all(1)
+            assert unreached.any()
+            np.testing.assert_allclose(after[unreached], widened(logits, 4)[unreached], atol=1e-5)
 
 
 def test_two_diseases_on_one_organ_are_learned_together():

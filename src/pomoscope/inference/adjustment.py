@@ -18,7 +18,7 @@ COPY_AGAIN = "Copy the whole model folder again"
 class Adjustment(NamedTuple):
     """Features lie on a sphere. Each centre adds to the votes within its own cap of it, and nothing outside."""
 
-    mean: np.ndarray  # E; with the next, it turns an embedding into features
+    mean: np.ndarray  # E; with the next, it turns the first E values of an embedding into features
     basis: np.ndarray  # D×E
     centres: np.ndarray  # M×D
     edges: np.ndarray  # M, the cosine at which each cap ends
@@ -28,7 +28,7 @@ class Adjustment(NamedTuple):
 
     def __call__(self, look: Look) -> Look:
         logits = self.apply(features_of(look.embedding, self.mean, self.basis), look.logits)
-        has_new = len(self.kinds) > len(look.kinds)
+        has_new = (logits[len(look.kinds) : -2] > NEW_LOGIT / 2).any()  # if not, the copy is spared
         return look.with_logits(logits)._replace(kinds=look.kinds[self.kinds] if has_new else look.kinds)
 
     def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def nearness(cosines: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def features_of(embeddings: np.ndarray, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    return unit(_times(basis, unit(embeddings) - mean))
+    return unit(_times(basis, unit(embeddings[..., : len(mean)]) - mean))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def widened(logits: np.ndarray, categories: int) -> np.ndarray:
 
 
 def _times(matrix: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """For one look, row by row: a matrix product would start threads, which spin on the cores that the networks need."""
+    """For one look, row by row: a matrix product would start threads, which spin on the networks' cores."""
     return np.vecdot(matrix, vectors) if vectors.ndim == 1 else vectors @ matrix.T
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from pomoscope.inference.adjustment import nearness, unit
 from pomoscope.teaching.examples import Example
 
-# Chosen on val, as are those of the fit. A centre's reach ends where it has taken in this share of the remembered crops.
+# Chosen on val. A centre's reach ends where it has taken in this share of the remembered crops.
 CLASS_REACHES = (0.05, 0.02, 0.005)
 EXAMPLE_REACH = 0.05
 CLASS_SCALE, EXAMPLE_SCALE = 0.1, 0.2  # a larger one is trusted more

@@ -23,6 +23,7 @@ from pomoscope.records import UNKNOWN
 from pomoscope.storage.arrays import read_arrays, write_arrays
 from pomoscope.teaching.looking import box_in, whole_box
 
+COLUMNS = 384  # of an embedding. It is a linear map of 320 features, so the rest would only cost time
 DIMENSIONS = 256
 LEAST_VARIANCE = 1e-4  # of a direction, against the largest. Below it lies the noise of bf16
 CROPS = {"train": 3200, "val": 1200}  # shared evenly among the classes
@@ -78,7 +79,7 @@ def reduced(crops: Sequence[Remembered]) -> Memory:
     Much of what tells one disease from another lies in the faint ones.
     """
     embeddings, logits, classes, held_out = map(np.array, zip(*crops, strict=True))
-    training = unit(embeddings[~held_out])
+    training = unit(embeddings[~held_out, :COLUMNS])
     mean = training.mean(0)
     variances, directions = np.linalg.eigh((training - mean).T @ (training - mean))
     variances, directions = variances[::-1][:DIMENSIONS], directions.T[::-1][:DIMENSIONS]
