@@ -242,7 +242,7 @@ def test_a_model_that_cannot_learn_says_why_and_is_not_made_to_forget(examples, 
 
 def test_teaching_and_training_that_keeps_the_classes_need_no_torch(model, examples, unseen, tmp_path):
     pomoscope.split_data(examples, out=tmp_path / "split")
-    commands = [f"teach {examples} --model {model} --out taught", f"train split --model {model} --stage examiner"]
+    commands = [f"teach {examples} --model {model} --out taught", f"train split --model {model}"]
     runner = [sys.executable, "-m", "support.commands", "--without", "torch,matplotlib", *commands, commands[1]]
     paths = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     lines = subprocess.run(runner, cwd=tmp_path, env=os.environ | paths, capture_output=True, check=True).stdout

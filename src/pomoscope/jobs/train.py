@@ -178,7 +178,10 @@ def _keeping(
             "Add labels of those, or give --replace-classes for a model that knows only this dataset's classes."
         )
     done = {"detector": "left as it is", "examiner": "taught and not fine-tuned"}
-    return kept, [f"{lack}. To keep them, the {name} was {done[name]}." for name, lack in lacks.items()]
+    notes = [f"{lack}. To keep them, the {name} was {done[name]}." for name, lack in lacks.items()]
+    if data.photo_labels and "examiner" in lacks and kept.pop("detector", None):
+        notes.append("The detector was left as it is, because class folders have no boxes for it to learn from.")
+    return kept, notes
 
 
 def _taught(card: Card, target: Path, data: Dataset) -> tuple[Card, TeachReport]:
