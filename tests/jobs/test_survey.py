@@ -100,6 +100,7 @@ def test_gdal_reads_the_layers(results, blocks, tmp_path):
     out = survey(results, out=tmp_path / "out", blocks=blocks).out
     expected = {
         "summary": ("Geometry: Multi Polygon", "Feature Count: 8", "incidence_pct: Real", "date: Date"),
+        "trees": ("Geometry: Point", "Feature Count: 24", "incidence_pct: Real", "tree (String) = 3-12"),
         "photos": ("Geometry: Point", "Feature Count: 12", "tree (String) = 3-12", "POINT (81.2345 40.5432)"),
     }
     for name, lines in expected.items():
@@ -125,7 +126,7 @@ def test_the_worst_leaves_are_shown_without_their_position(tmp_path):
     results = detect(tmp_path / "photos", model=colour_model(tmp_path / "model"), out=tmp_path / "results").out
     for _ in ("from the photo", "from detect's picture"):
         report = survey(results, out=tmp_path / "out")
-        (encoded,) = re.findall(r'base64,([^"]+)', report.report.read_text(encoding="utf-8"))
+        (encoded,) = set(re.findall(r'base64,([^"]+)', report.report.read_text(encoding="utf-8")))
         picture = Image.open(io.BytesIO(base64.b64decode(encoded)))
         assert picture.getpixel((picture.width // 2, picture.height // 2)) == pytest.approx(RED, abs=20)
         assert not picture.getexif()
@@ -141,7 +142,7 @@ def test_reports_of_little_or_nothing(tmp_path, found, run):
     photos = [photo(f"2026-06-{day}/1.jpg", found, lat=40.0, lon=81.0) for day in (11, 25)]
     report = survey(write_results(tmp_path / "r", photos, **run), out=tmp_path / "out")
     page = report.report.read_text(encoding="utf-8")
-    assert ("Nothing could be assessed" in page) == (not found)
+    assert ("Nothing could be assessed" in page) == all(finding.disease == "unknown" for finding in found)
     assert not re.search(r"\bNone\b|\bnan\b", page)
 
 

@@ -80,7 +80,7 @@ def analysed(*sources, scale=None, control=None, date_order=None, columns=None, 
     from pomoscope.surveys.tables.reader import TableOptions
 
     folders, tables = ([path for path in sources if path.is_dir() == wanted] for wanted in (True, False))
-    placer = Placer(folders, date_order=date_order, **placing)
+    placer = Placer(folders, date_order=date_order, control=control, **placing)
     options = TableOptions(
         scale=scale and load_any_scale(scale),
         columns=columns or {},

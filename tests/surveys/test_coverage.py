@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from pomoscope.inference.scales import load_scale
-from pomoscope.surveys.efficacy import efficacy
+from pomoscope.surveys.counting import summarise
 from pomoscope.surveys.progress import progress
-from pomoscope.surveys.summary import figure, summarise
+from pomoscope.surveys.summary import figure
+from pomoscope.surveys.trials.efficacy import efficacy
 from pomoscope.surveys.visits import (
     AT_DRAW,
     BY_MODEL,
@@ -138,8 +139,10 @@ def test_efficacy_intervals_cover_when_plots_differ():
         for treatment, incidence in (("control", 0.4), ("sprayed", 0.1)):
             for plot, risk in enumerate(orchards.risks(4, incidence, 0.05)):
                 counts = orchards.leaves(orchards.risks(4, risk, 0.1), 30)
-                orchards.add(str(plot), counts, treatment=treatment, date=DAY + datetime.timedelta(run))
+                orchards.add(f"{treatment} {plot}", counts, treatment=treatment, date=DAY + datetime.timedelta(run))
     rows = [row for row in efficacy(orchards.tallies(), "control")[0] if row.measure == "incidence"]
-    covered = coverage(((row.efficacy_pct, row.efficacy_low, row.efficacy_high) for row in rows), 75)
+    covered = coverage(
+        ((0, -np.inf if row.efficacy_low is None else row.efficacy_low, row.efficacy_high) for row in rows), 75
+    )
     print(f"\nefficacy: {covered}")
     assert covered >= TARGET

@@ -88,7 +88,7 @@ def test_efficacy_against_a_treatment_or_a_block(tmp_path):
     first, last = (row for row in analysed(table, control="ck").efficacy if row.measure == "incidence")
     assert (first.efficacy_pct, first.since_first_pct) == (approx(-100), None)
     assert (last.treatment, last.efficacy_pct, last.since_first_pct) == ("Spray", approx(50), approx(75))
-    assert last.replicates == "plots"
+    assert last.replicates == "blocks"
     assert last.efficacy_low < 50 < last.efficacy_high
     with pytest.raises(PomoscopeError, match="one of: CK, Spray, I, II"):
         analysed(table, control="water")

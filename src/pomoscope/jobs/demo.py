@@ -12,7 +12,8 @@ from pomoscope.inference.analyser import Analyser
 from pomoscope.inference.backend import usable_cores
 from pomoscope.jobs.detect import DetectReport, detect
 from pomoscope.jobs.survey import SurveyReport, survey
-from pomoscope.phrases.voice import message
+from pomoscope.phrases import Language
+from pomoscope.phrases.voice import Voice, message
 from pomoscope.records import Progress
 from pomoscope.rendering.visits import block_outlines, plan_visits, take_shot
 from pomoscope.storage.files import write_json
@@ -29,7 +30,11 @@ class DemoReport(Struct, kw_only=True):
 
 
 def demo(
-    out: str | Path = "pomoscope-demo", *, model: str | Path = DEFAULT_MODEL, progress: Progress | None = None
+    out: str | Path = "pomoscope-demo",
+    *,
+    model: str | Path = DEFAULT_MODEL,
+    language: Language = "en",
+    progress: Progress | None = None,
 ) -> DemoReport:
     """Render three visits to two blocks of trees, then run `detect` and `survey` on them."""
     folder = Path(out)
@@ -53,7 +58,9 @@ def demo(
         model=analyser,
         out=folder / f"results-{name}",
         notice=NOTICE,
+        language=language,
         progress=lambda done, _: report(len(shots) + done, 2 * len(shots)),
     )
-    surveyed = survey([detection.out], out=folder / f"survey-{name}", blocks=blocks, title="Rendered orchard")
+    title = Voice(language)("survey.rendered_title")
+    surveyed = survey([detection.out], out=folder / f"survey-{name}", blocks=blocks, title=title, language=language)
     return DemoReport(photos=photos, detection=detection, survey=surveyed)

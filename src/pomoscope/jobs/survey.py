@@ -1,6 +1,7 @@
 """`survey`: result folders or leaf tables in, orchard numbers and their report out."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +9,21 @@ from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import load_any_scale
+from pomoscope.phrases import LANGUAGES, Language
+from pomoscope.phrases.catalogue import check_language
 from pomoscope.phrases.stored import stored_note
-from pomoscope.phrases.voice import Message
+from pomoscope.phrases.voice import Message, Voice
 from pomoscope.records import Progress, Scale
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
-from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_tables
-from pomoscope.report.survey.writing import write_report
+from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_sheets, write_tables
+from pomoscope.report.survey.writing import Report
 from pomoscope.storage.disk import remove_partial_files
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
 from pomoscope.surveys.analysis import Input, analyse
 from pomoscope.surveys.dates import DateOrder, asking_for_order
-from pomoscope.surveys.efficacy import EfficacyRow
+from pomoscope.surveys.decisions import DecisionRow
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import PhotoList
 from pomoscope.surveys.placing import Placer
@@ -31,11 +34,24 @@ from pomoscope.surveys.sources import find_sources, has_run
 from pomoscope.surveys.summary import SummaryRow
 from pomoscope.surveys.tables.reader import TableOptions
 from pomoscope.surveys.tables.units import Blanks
+from pomoscope.surveys.thresholds import Threshold, checked, read_thresholds
+from pomoscope.surveys.trials.comparisons import AnovaRow, TreatmentRow, TukeyRow
+from pomoscope.surveys.trials.efficacy import EfficacyRow
 from pomoscope.surveys.visits import Status
 
 SURVEY_FILE = "survey.json"  # marks the folder as a survey's, whose files the next survey may replace
 SURVEY_VERSION = 1
-OUTPUTS = (REPORT_FILE, WORKBOOK_FILE, *LAYER_FILES, *(f"{name}.csv" for name in TABLE_NAMES))
+LONGEST_COMMENT = 600  # characters, which leave the grower's page on one sheet
+
+
+def translated_name(name: str, language: Language) -> str:
+    return name.replace(".", f".{language}.")
+
+
+OUTPUTS = (
+    *(REPORT_FILE, WORKBOOK_FILE, *LAYER_FILES, *(f"{name}.csv" for name in TABLE_NAMES)),
+    *(translated_name(name, language) for name in (REPORT_FILE, WORKBOOK_FILE) for language in LANGUAGES),
+)
 
 
 class SurveyReport(Struct, kw_only=True):
@@ -43,6 +59,11 @@ class SurveyReport(Struct, kw_only=True):
     report: Path
     files: list[str]
     summary: list[SummaryRow]
+    overall: list[SummaryRow]  # of any disease
+    thresholds: list[DecisionRow]
+    trial: list[TreatmentRow]
+    anova: list[AnovaRow]
+    tukey: list[TukeyRow]
     progress: list[ProgressRow]
     efficacy: list[EfficacyRow]
     agreement: list[AgreementRow]
@@ -70,7 +91,11 @@ def survey(
     main_only: bool = False,
     names: Mapping[Path, str] | None = None,
     coordinates: bool = True,
-    title: str = "Orchard survey",
+    thresholds: str | Path | Sequence[Threshold] = (),
+    title: str | None = None,
+    comment: str | None = None,
+    language: Language = "en",
+    translations: Sequence[Language] = (),
     notice: str | None = None,
     progress: Progress | None = None,
 ) -> SurveyReport:
@@ -84,9 +109,19 @@ def survey(
     Input that can be read in two ways raises UnansweredError. `columns` gives headings their roles, `fill` gives
     tables the block, date, disease or organ that they have no column for, and `blanks` says what empty cells mean.
     `names` gives result folders the block's name for photos that nothing else places.
+
+    `thresholds` are the user's own, or a table of them. `comment` stands on the grower's page. The report and the
+    workbook are in `language`, with a copy such as report.zh.html for each of the `translations`.
     """
     out = Path(out).expanduser()
-    _check_out(out, [*find_sources(sources)[1], *(Path(path).expanduser() for path in (photo_list, blocks) if path)])
+    for each in (language, *translations):
+        check_language(each)
+    if comment and len(comment) > LONGEST_COMMENT:
+        detail = f"The comment has {len(comment):,} characters, and the first page has room for {LONGEST_COMMENT}."
+        raise PomoscopeError(f"{detail} Shorten it.", field="comment")
+    given = [Path(path).expanduser() for path in (photo_list, blocks, thresholds) if isinstance(path, str | Path)]
+    _check_out(out, [*find_sources(sources)[1], *given])
+    limits = checked(read_thresholds(given[-1], encoding) if isinstance(thresholds, str | Path) else thresholds)
     read = _read(
         sources,
         photo_list=photo_list,
@@ -94,6 +129,7 @@ def survey(
         blocks=blocks,
         folders=folders,
         scale=scale,
+        control=control,
         date_order=date_order,
         columns=columns,
         fill=fill,
@@ -102,30 +138,42 @@ def survey(
         names=names,
         progress=progress,
     )
-    found = analyse(read, control)
+    found = analyse(read, control, limits)
     del read  # its flat arrays are as large as the figures, and writing needs memory too
-    notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
-    messages = [*map(stored_note, notices), *found.caveats, *found.notes]
-    notes = list(map(str, messages))
+    found.notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
+    messages = [*map(stored_note, found.notices), *found.caveats, *found.notes]
 
     write_json(out / SURVEY_FILE, {"format_version": SURVEY_VERSION})
     for name in OUTPUTS:  # first, so that neither a crash nor leaving out coordinates keeps a file of an earlier survey
         (out / name).unlink(missing_ok=True)
     remove_partial_files(out)
-    files = write_tables(out, found, [title, *notes], coordinates) + (write_layers(out, found) if coordinates else [])
-    write_report(out / REPORT_FILE, found, title=title, notice=" ".join(notices), coordinates=coordinates, files=files)
+    tables = write_tables(out, found, coordinates)
+    files = [*(f"{name}.csv" for name in tables), WORKBOOK_FILE, *(write_layers(out, found) if coordinates else [])]
+    report = Report(found, comment=comment, coordinates=coordinates)
+    for each in (language, *translations):
+        say = Voice(each)
+        heading = title or say("survey.title")
+        about = [heading, *filter(None, [comment]), *map(say, messages)]
+        names_as = str if each == language else partial(translated_name, language=each)
+        write_sheets(out / names_as(WORKBOOK_FILE), tables, about, each)
+        report.write(out / names_as(REPORT_FILE), each, heading, files)
     return SurveyReport(
         out=out,
         report=out / REPORT_FILE,
         files=[REPORT_FILE, *files],
         summary=[tally.row for tally in found.tallies],
+        overall=[tally.row for tally in found.overall],
+        thresholds=found.decisions,
+        trial=[row for comparison in found.trial for row in comparison.treatments],
+        anova=[row for comparison in found.trial for row in comparison.anova],
+        tukey=[row for comparison in found.trial for row in comparison.tukey],
         progress=found.progress,
         efficacy=found.efficacy,
         agreement=found.agreement,
         accounting=found.accounting,
         failed=found.accounting.get("unreadable", 0),
         reading=found.reading,
-        notes=notes,
+        notes=list(map(str, messages)),
         messages=messages,
     )
 
@@ -146,6 +194,7 @@ def _read(
     blocks: str | Path | None = None,
     folders: str | None = None,
     scale: str | Path | Scale | None = None,
+    control: str | None = None,
     date_order: DateOrder | None = None,
     columns: Mapping[str, str] | None = None,
     fill: Mapping[str, str] | None = None,
@@ -175,6 +224,7 @@ def _read(
             pattern=folders,
             date_order=date_order,
             names=names,
+            control=control,
         )
         options = TableOptions(
             scale=load_any_scale(scale) if scale else None,

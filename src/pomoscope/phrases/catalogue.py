@@ -34,4 +34,4 @@ def check_language(language: str) -> None:
 
 @cache
 def _read(path: Path) -> dict[str, dict[str, dict[Language, Phrase]]]:
-    return tomllib.loads(path.read_text(encoding="utf-8"))  # type: ignore[return-value]
+    return tomllib.loads(path.read_text(encoding="utf-8"))

@@ -37,6 +37,11 @@ def some(names: Iterable[object], most: int = NAMED) -> Message:
     return message("format.verbatim", text=distinct)
 
 
+def counted(n: int, unit: str) -> Message:
+    """Of an organ or another unit, also one that only a user's model knows."""
+    return message(f"counted.{unit}" if unit in catalogue("en")["counted"] else "format.counted", n=n, unit=unit)
+
+
 class Voice:
     """Says things in one language. Templates know it as `say`."""
 
@@ -45,7 +50,7 @@ class Voice:
 
     def __call__(self, code: str | Message, /, **values: object) -> str:
         if isinstance(code, Message):
-            code, values = code.code, code.values
+            return self(code.code, **code.values)
         section, _, key = code.partition(".")
         phrase = self._sections[section][key]
         phrase = phrase if isinstance(phrase, str) else phrase[values["n"] != 1]
@@ -53,6 +58,9 @@ class Voice:
 
     def has(self, section: str, key: str) -> bool:
         return key in self._sections[section]
+
+    def knows(self, name: str) -> bool:
+        return name in DISEASES or self.has("terms", name)
 
     def term(self, name: str) -> str:
         """A disease, grade, organ or status, as a heading. A model's or a user's own names stay as they are."""
@@ -64,11 +72,14 @@ class Voice:
         """The same within a sentence or a label, where the stored names are good English."""
         return name.replace("_", " ") if self.language == "en" else self.term(name)
 
+    def words(self, names: Iterable[str]) -> str:
+        return self.join(map(self.word, names))
+
     def plural(self, organ: str) -> str:
         return self(f"plurals.{organ}") if self.has("plurals", organ) else self.word(organ)
 
     def counted(self, n: int, unit: str) -> str:
-        return self(f"counted.{unit}", n=n) if self.has("counted", unit) else f"{n:,} {self.word(unit)}"
+        return self(counted(n, unit))
 
     def day(self, date: datetime.date | None, form: str = "day") -> str:
         if date is None:

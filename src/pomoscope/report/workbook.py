@@ -2,11 +2,12 @@
 
 import datetime
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import xlsxwriter
+from rich.cells import cell_len
 
 from pomoscope.storage.files import replacing
 
@@ -18,8 +19,10 @@ FORMATS = {
 }
 
 
-def write_workbook(path: Path, sheets: Iterable[tuple[str, Sequence[str], Sequence[Sequence[object]]]]) -> None:
-    """Each sheet is its name, header and rows. None is an empty cell."""
+def write_workbook(
+    path: Path, sheets: Iterable[tuple[str, Sequence[str], Sequence[Sequence[object]]]], in_full: Collection[str] = ()
+) -> None:
+    """Each sheet is its name, header and rows. None is an empty cell. Columns `in_full` show all their decimals."""
     # Made in memory, so that a full disk is an ordinary OSError and leaves no temporary files.
     packed = io.BytesIO()
     with xlsxwriter.Workbook(packed, {"in_memory": True}) as workbook:
@@ -29,11 +32,13 @@ def write_workbook(path: Path, sheets: Iterable[tuple[str, Sequence[str], Sequen
             for column, title in enumerate(header):
                 sheet.write_string(0, column, title, formats["header"])
                 texts = [row[column] for row in rows[:200] if isinstance(row[column], str)]
-                sheet.set_column(column, column, min(max(9, len(title), *map(len, map(str, texts))) + 3, 90))
+                sheet.set_column(
+                    column, column, min(max(9, *(cell_len(str(text)) for text in (title, *texts))) + 3, 90)
+                )
             for line, row in enumerate(rows, 1):
                 for column, cell in enumerate(row):
                     if cell is not None:
-                        _write(sheet, line, column, cell, formats, rounded=header[column] not in ("lat", "lon"))
+                        _write(sheet, line, column, cell, formats, rounded=header[column] not in in_full)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(rows), len(header) - 1)
     with replacing(path) as scratch:

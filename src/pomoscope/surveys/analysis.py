@@ -11,17 +11,22 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.phrases.voice import Message
 from pomoscope.records import Progress
 from pomoscope.surveys.agreement import AgreementRow, agreement
+from pomoscope.surveys.changes import add_changes
 from pomoscope.surveys.correction import overall_status
-from pomoscope.surveys.efficacy import EfficacyRow, efficacy
-from pomoscope.surveys.names import WHOLE_ORCHARD, name_key
+from pomoscope.surveys.counting import summarise, summarise_overall
+from pomoscope.surveys.decisions import DecisionRow, decide
+from pomoscope.surveys.names import ANY_DISEASE, WHOLE_ORCHARD, name_key
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outline, Outlines
 from pomoscope.surveys.placing import Placer
 from pomoscope.surveys.progress import ProgressRow, progress
 from pomoscope.surveys.reading import Reading, visit_reading
 from pomoscope.surveys.result_folders import ResultReader
-from pomoscope.surveys.summary import Tally, summarise, visits_named
+from pomoscope.surveys.summary import Tally, visits_named
 from pomoscope.surveys.tables.reader import TableOptions, TableReader
+from pomoscope.surveys.thresholds import Threshold
+from pomoscope.surveys.trials.comparisons import Comparison, compare_treatments
+from pomoscope.surveys.trials.efficacy import EfficacyRow, efficacy, find_control
 from pomoscope.surveys.visits import Observations, Status, SurveyedPhoto, Visit, VisitKey
 from pomoscope.surveys.worst import Case
 
@@ -39,9 +44,14 @@ PRECEDENCE: tuple[Status, ...] = (
 class Survey(Struct, kw_only=True):
     visits: list[Visit]
     tallies: list[Tally]
+    overall: list[Tally]  # of any disease
     progress: list[ProgressRow]
     efficacy: list[EfficacyRow]
+    control: str | None
+    trial: list[Comparison]
+    decisions: list[DecisionRow]
     agreement: list[AgreementRow]
+    sources: list[str]  # the names of what was read, for the report
     photos: list[SurveyedPhoto]
     accounting: dict[Status, int]  # files
     outlines: Outlines | None
@@ -74,6 +84,7 @@ class Input:
         self.placer, self.results = placer, ResultReader(seen, placer, main_only, on_progress)
         reader = TableReader(seen, options)
         reader.read(tables)
+        self.tables = tables
         self.results.read(folders)
         if not (tables or self.results.photos):
             raise PomoscopeError(f"{folders[0]}: holds no results yet. Run `pomoscope detect` first.")
@@ -87,23 +98,33 @@ class Input:
         )
 
 
-def analyse(read: Input, control: str | None = None) -> Survey:
+def analyse(read: Input, control: str | None = None, thresholds: Sequence[Threshold] = ()) -> Survey:
     tallies, results = summarise(read.visits), read.results
+    overall = summarise_overall(read.visits)
+    add_changes(tallies)
+    add_changes(overall)
+    field, control = find_control(tallies, control) if control else (None, None)
+    decisions, threshold_notes = decide([t for t in tallies if t.row.disease != ANY_DISEASE] + overall, thresholds)
     curves, curve_notes = progress(tallies)
     comparisons, comparison_notes = efficacy(tallies, control) if control else ([], [])
     return Survey(
         visits=read.visits,
         tallies=tallies,
+        overall=overall,
         progress=curves,
         efficacy=comparisons,
+        control=control,
+        trial=compare_treatments(tallies, control if field == "treatment" else None),
+        decisions=decisions,
         agreement=[agreement(method, photos) for method, photos in results.audited.items()],
+        sources=[*results.given, *(table.name for table in read.tables)],
         photos=results.photos,
         accounting=_accounting(results.photos),
         outlines=read.placer.outlines,
         worst=results.worst.cases(),
         origins=dict(read.placer.origins),
         reading=read.reading,
-        notes=read.reading.notes + _severity_notes(tallies) + curve_notes + comparison_notes,
+        notes=read.reading.notes + _severity_notes(tallies) + curve_notes + comparison_notes + threshold_notes,
         notices=results.notices,
         caveats=_caveats(tallies),
     )

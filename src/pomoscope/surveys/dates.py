@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import message
 from pomoscope.surveys.questions import Question, UnansweredError
 
 DateOrder = Literal["dmy", "mdy"]
@@ -44,7 +45,9 @@ def asking_for_order() -> Iterator[None]:
     except PomoscopeError as error:
         if not isinstance(error.__cause__, UnclearOrderError):
             raise
-        raise UnansweredError(Question("date_order", str(error), "date_order", ["dmy", "mdy"])) from error
+        raise UnansweredError(
+            Question("date_order", message("questions.date_order", error=str(error)), "date_order", ["dmy", "mdy"])
+        ) from error
 
 
 def find_date(text: str) -> re.Match[str] | None:

@@ -3,7 +3,7 @@
 import datetime
 from collections import defaultdict
 
-from pomoscope.phrases.voice import some
+from pomoscope.phrases.voice import message, some
 from pomoscope.surveys.folders import NUMBER, SHORT_TREE, Named, levels_of
 from pomoscope.surveys.names import name_key
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -41,10 +41,9 @@ class FolderDoubts:
             if len(folders) > 1:
                 paths, named = [path for path, _ in folders.values()], next(iter(folders.values()))[1]
                 if kind == "visit":
-                    text = f"The folders {some(paths)} look like different visits, but nothing dates their photos. "
-                    text += "Put the date in each name. If they are one visit, say what each level is."
+                    text = message("questions.undated_visits", folders=some(paths))
                 else:
-                    text = f"The folders {some(paths)} would become one block, {named.block!r}. What is each level?"
+                    text = message("questions.one_block", folders=some(paths), block=named.block)
                 raise UnansweredError(Question("folders", text, "folders", _patterns(paths[0], named), None, paths[:6]))
 
     def _ask_about_levels(self) -> None:
@@ -57,7 +56,7 @@ class FolderDoubts:
             return
         for path, ((outer, _), named) in zip(paths, unclear.items(), strict=True):
             if named.tree or (all_numbered and (outer or SHORT_TREE.fullmatch(named.block))):
-                text = f"In the folder {path!r}, is {named.tree or named.block!r} a tree or a block?"
+                text = message("questions.tree_or_block", folder=path, name=named.tree or named.block)
                 raise UnansweredError(Question("folders", text, "folders", [*named.other_readings], None, paths[:6]))
 
 

@@ -15,6 +15,7 @@ from pomoscope.surveys.dates import MONTH, DateOrder, DateReader, find_date, rea
 from pomoscope.surveys.names import name_key
 
 ROLES = ("block", "treatment", "tree", "date")
+SAME_ROLE = {"rep": "block", "replicate": "block"}
 TREE = re.compile(
     r"(tree|plant|树|株)[ _-]*\d.*|\d{1,3}-\d{1,3}|\d+号?[树株]|r(ow)?[ _-]*\d+[ _-]*t(ree)?[ _-]*\d+", re.IGNORECASE
 )
@@ -63,7 +64,7 @@ class FolderNames:
         all_folders: Callable[[], Iterable[tuple[str, str]]],
         must_date: bool = True,
     ) -> None:
-        self._roles = levels_of(pattern.casefold()) if pattern else None
+        self._roles = [SAME_ROLE.get(role, role) for role in levels_of(pattern.casefold())] if pattern else None
         if self._roles and not set(self._roles) <= {*ROLES, "_"}:
             raise PomoscopeError(
                 f"--folders {pattern}: name each level as {', '.join(ROLES)} or _ (ignored), like block/tree/date."

@@ -7,6 +7,7 @@ import numpy as np
 from pomoscope.storage.tables import Column, tidy
 
 WHOLE_ORCHARD = "orchard"  # the block of what nothing places
+ANY_DISEASE = "any"  # all together; also the disease of an organ for which nothing but healthy was ever recorded
 
 
 def name_key(name: str) -> str:

@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,8 +12,8 @@ from pomoscope.records import Result
 from pomoscope.results.reading import read_lines
 from pomoscope.surveys.dates import DateOrder, find_date
 from pomoscope.surveys.folder_doubts import FolderDoubts
-from pomoscope.surveys.folders import SHORT_TREE, FolderNames
-from pomoscope.surveys.names import WHOLE_ORCHARD
+from pomoscope.surveys.folders import SHORT_TREE, FolderNames, Named
+from pomoscope.surveys.names import WHOLE_ORCHARD, name_key
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import Listed, PhotoList
@@ -28,7 +28,8 @@ class Placer:
     """What a person wrote down comes before what a device recorded: the photo list, then folder names, then EXIF.
 
     `names` gives a result folder a name that stands in for that of the folder which `detect` was given. Without
-    `must_date`, a folder's ambiguous date takes either reading, which is enough to tell visits apart.
+    `must_date`, a folder's ambiguous date takes either reading, which is enough to tell visits apart. The level of
+    folders at which one has the name of the `control` holds the treatments.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Placer:
         pattern: str | None = None,
         date_order: DateOrder | None = None,
         names: Mapping[Path, str] | None = None,
+        control: str | None = None,
         must_date: bool = True,
     ) -> None:
         self.photo_list, self.outlines, self._pattern = photo_list, outlines, pattern
@@ -47,6 +49,7 @@ class Placer:
         self.unlisted = self.swapped = 0
         self._results, self._names = results, {folder.resolve(): name for folder, name in (names or {}).items()}
         self._name: str | None = None
+        self._control = None if pattern or not control else name_key(control)
         self._folders = FolderNames(pattern, date_order, self._all_folders, must_date)
         self._doubts = FolderDoubts()
 
@@ -62,6 +65,8 @@ class Placer:
         named = self._folders.read(inner := self._folder(result))
         given = named if self._pattern else self._folders.read(self._given_folder(result))
         outer, taken = given.block if self._pattern else given.tree or given.block, result.day
+        if self._control and not (listed.block or listed.treatment):
+            named, outer = self._with_treatment(named, outer)
 
         photo.lat, photo.lon = _position(listed.lat, listed.lon) or _position(result.lat, result.lon) or (None, None)
         photo.date = self._first("date", list=listed.date) or self._first(
@@ -103,6 +108,27 @@ class Placer:
             notes.append(note("swapped", n=self.swapped))
         return notes
 
+    def _with_treatment(self, named: Named, outer: str) -> tuple[Named, str]:
+        levels = [outer, *named.block.split("/")]
+        if (at := self._treatment_level) is None or len(levels) < max(-at, 2) or not (levels[at] and named.block):
+            return named, outer
+        treatment = levels.pop(at)
+        is_given = len(levels) < -at  # the treatment's folder was given to `detect` itself
+        block = "/".join(levels if is_given else levels[1:])
+        return named._replace(block=block, treatment=treatment), "" if is_given else outer
+
+    @cached_property
+    def _treatment_level(self) -> int | None:
+        """Counted from the innermost level of a block's name. A control that is a whole block's name stays a block."""
+        lines = (line for folder in self._results for line in read_lines(folder) if line.status == "ok")
+        for inner, given in dict.fromkeys((self._folder(line), "/".join(line.outer_folders[-1:])) for line in lines):
+            block = self._folders.read(inner).block
+            levels = [name_key(level) for level in block.split("/")]
+            levels = levels if self._control in levels else [name_key(given), *levels]
+            if block and len(levels) > 1 and self._control in levels:
+                return levels.index(self._control) - len(levels)
+        return None
+
     def _by_outline(self, photo: SurveyedPhoto, outlines: Outlines, folder: str) -> str | None:
         # A phone's position is metres off, so a folder that names an outline is trusted over it.
         for name in (folder, *reversed(folder.split("/"))):
@@ -136,14 +162,14 @@ class Placer:
     def _folder(self, result: Result) -> str:
         inner = "" if "://" in result.source else posixpath.dirname(result.source)
         # A pattern may reach above the folder that `detect` was given.
-        return "/".join([*self._outer_levels(result), inner]) if self._pattern else inner
+        return "/".join([*self.outer_levels(result), inner]) if self._pattern else inner
 
     def _given_folder(self, result: Result) -> str:
         """The folder that `detect` was given, after its parent if either is a date: the last resort for a name."""
-        levels = self._outer_levels(result)[-2:]
+        levels = self.outer_levels(result)[-2:]
         return "/".join(levels if _has_date(*levels) else levels[-1:])
 
-    def _outer_levels(self, result: Result) -> list[str]:
+    def outer_levels(self, result: Result) -> list[str]:
         levels = result.outer_folders
         return levels if self._name is None else [*levels[:-1], self._name]
 

@@ -1,7 +1,6 @@
 """Disease progress across dates: AUDPC, and AUDPS (Simko and Piepho 2012, Phytopathology 102:381)."""
 
 import datetime
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from pomoscope.phrases.voice import Message
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.intervals import SurveyEstimate, limits, weighted_mean
 from pomoscope.surveys.notes import note
-from pomoscope.surveys.summary import Measure, Tally, measures_of, visits_named
+from pomoscope.surveys.summary import Measure, Tally, curves_of, measures_of, visits_named
 
 
 class ProgressRow(Struct, kw_only=True):
@@ -59,13 +58,8 @@ def progress(tallies: list[Tally]) -> tuple[list[ProgressRow], list[Message]]:
     A missed visit is left out, never 0. A visit that was made but lacks a measure leaves that measure without an area,
     since what is missing is then most often the worst visit.
     """
-    curves: dict[tuple[object, ...], dict[datetime.date, Tally]] = defaultdict(dict)
-    for tally in tallies:
-        row = tally.row
-        if row.date and tally.estimates:
-            curves[row.method, row.block, row.treatment, row.organ, row.disease][row.date] = tally
     rows, gaps = [], []
-    for points in (curve for curve in curves.values() if len(curve) > 1):
+    for points in ({t.row.date: t for t in curve if t.row.date} for curve in curves_of(tallies) if len(curve) > 1):
         for measure in measures_of(points.values()):
             if lacking := [tally for tally in points.values() if measure not in tally.estimates]:
                 gaps += lacking

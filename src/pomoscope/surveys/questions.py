@@ -6,11 +6,12 @@ from typing import Literal
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message
 
 
 class Question(Struct):
     code: Literal["column", "scale", "folders", "date_order", "fill", "blanks"]
-    text: str  # names no option, so that a form can show it
+    why: Message  # names no option, so that a form can show it
     option: str  # the keyword of `survey` that answers it
     choices: list[str]
     key: str | None = None  # where that keyword takes a dictionary
@@ -25,5 +26,5 @@ class Question(Struct):
 
 class UnansweredError(PomoscopeError):
     def __init__(self, *questions: Question) -> None:
-        super().__init__("\n".join(f"{each.text} Answer with, for example, {each.answers()}." for each in questions))
+        super().__init__("\n".join(f"{each.why} Answer with, for example, {each.answers()}." for each in questions))
         self.questions = list(questions)

@@ -4,7 +4,7 @@ import datetime
 
 from msgspec import Struct
 
-from pomoscope.phrases.voice import Message
+from pomoscope.phrases.voice import Message, Voice
 from pomoscope.surveys.questions import Question
 from pomoscope.surveys.visits import Visit
 
@@ -16,9 +16,19 @@ class TableReading(Struct, kw_only=True):
     kept: list[str]  # passed through to the outputs
     ignored: list[str]
 
+    def used_as(self, say: Voice) -> list[str]:
+        """In English, roles are named as `--column` takes them."""
+
+        def named(role: str) -> str:
+            return say(f"roles.{role}") if say.language != "en" and say.has("roles", role) else role
+
+        return [
+            name if name.casefold() == named(role) else say("survey.as_role", name=name, role=named(role))
+            for name, role in self.used.items()
+        ]
+
     def __str__(self) -> str:
-        used = (name if name.casefold() == role else f"{name} (as {role})" for name, role in self.used.items())
-        lists = {"Used": list(used), "Passed through": self.kept, "Ignored": self.ignored}
+        lists = {"Used": self.used_as(Voice("en")), "Passed through": self.kept, "Ignored": self.ignored}
         said = (f"{title}: {', '.join(names)}." for title, names in lists.items() if names)
         return " ".join([f"{self.name}: {self.rows:,} rows.", *said])
 

@@ -43,6 +43,7 @@ class ResultReader:
         self.photos: list[SurveyedPhoto] = []
         self.audited: dict[Method, list[CheckedPhoto]] = defaultdict(list)
         self.worst = Worst()
+        self.given: dict[str, None] = {}  # for each result folder, the name of the folder that its first photo came in
         self.notices: list[str] = []  # what the runs' own reports say first, such as that the pictures are rendered
         self._seen, self._placer, self._main_only, self._progress = seen, placer, main_only, progress
         self._duplicates: dict[Method, Duplicates] = defaultdict(Duplicates)
@@ -56,7 +57,9 @@ class ResultReader:
             self._placer.begin(folder)
             self._duplicates[method].next_folder()
             self.notices += [str(run.settings["notice"])] if run.settings.get("notice") else []
-            for result in read_results(folder):
+            for at, result in enumerate(read_results(folder)):
+                if not at:
+                    self.given[(self._placer.outer_levels(result) or [name])[-1] or name] = None
                 reviewed = corrected(result, corrections) if corrections else None
                 photo, listed = self._place(reviewed or result, name, method)
                 self.photos.append(photo)

@@ -6,6 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import count
+from statistics import median
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -117,6 +118,12 @@ class SurveyedPhoto(Struct, kw_only=True, gc=False):
     rank: float | None = None  # in the audit's random order; None if it could not be drawn
 
 
+def centre(photos: list[SurveyedPhoto]) -> tuple[float, float] | None:
+    """Longitude and latitude amid them. One wild fix does not move it."""
+    located = [(photo.lon, photo.lat) for photo in photos if photo.lat is not None and photo.lon is not None]
+    return (median(lon for lon, _ in located), median(lat for _, lat in located)) if located else None
+
+
 class Visit(Struct, kw_only=True, dict=True):
     """A sample is a photo, or a table's rows for one tree. A unit is a leaf, fruit or lesion."""
 
@@ -147,6 +154,19 @@ class Visit(Struct, kw_only=True, dict=True):
         """Each tree's place among the clusters and its name, sorted by name."""
         trees = ((at, cluster.name) for at, cluster in enumerate(self.clusters) if cluster.kind == "tree")
         return sorted(trees, key=lambda tree: natural_key(tree[1]))
+
+    @cached_property
+    def tree_positions(self) -> dict[int, tuple[float, float]]:
+        """Longitude and latitude amid each tree's photos, by its place among the clusters."""
+        photos: dict[int, list[SurveyedPhoto]] = defaultdict(list)
+        for at, photo in zip(self.sample_cluster.tolist(), self.photos, strict=False):
+            if photo.tree:
+                photos[at].append(photo)
+        return {at: point for at, own in photos.items() if (point := centre(own))}
+
+    @cached_property
+    def has_video(self) -> bool:
+        return any(photo.frame is not None for photo in self.photos)
 
     def by_sample(self, unit_values: np.ndarray) -> np.ndarray:
         return np.bincount(self.unit_sample, unit_values * self.unit_count, len(self.sample_cluster))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pomoscope.records import Finding, Result
 from pomoscope.surveys.visits import Method, SurveyedPhoto
 
-KEPT = 6  # for each method, organ and disease
+KEPT = 6  # for each method, organ, disease and date
 
 
 class Case(Struct):
@@ -23,7 +23,7 @@ class Worst:
     """By grade, then area, then confidence; one from a photo, so that the cases are not all neighbours."""
 
     def __init__(self) -> None:
-        self._heaps: dict[tuple[str, str, str], list[tuple[tuple[float, ...], Case]]] = defaultdict(list)
+        self._heaps: dict[tuple[tuple[str, str, str], object], list[tuple[tuple[float, ...], Case]]] = defaultdict(list)
         self._offered = 0
 
     def offer(
@@ -38,9 +38,13 @@ class Worst:
             if key not in best or badness > best[key][0]:
                 best[key] = badness, finding
         for key, (badness, finding) in best.items():
-            heap = self._heaps[key]
+            heap = self._heaps[key, photo.date]
             push = heapq.heappush if len(heap) < KEPT else heapq.heappushpop
             push(heap, (badness, Case(photo, folder, result, finding)))
 
     def cases(self) -> dict[tuple[str, str, str], list[Case]]:
-        return {key: [case for _, case in sorted(heap, reverse=True)] for key, heap in self._heaps.items()}
+        """Worst first, whatever their date."""
+        every = defaultdict(list)
+        for (key, _), heap in self._heaps.items():
+            every[key] += heap
+        return {key: [case for _, case in sorted(cases, reverse=True)] for key, cases in every.items()}

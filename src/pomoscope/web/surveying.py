@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import is_scale_name
+from pomoscope.phrases import Language
+from pomoscope.surveys.thresholds import Threshold
 from pomoscope.web.batch import Batch, place_name
 from pomoscope.web.counting import refresh_counts
 from pomoscope.web.desk import Desk
@@ -38,7 +40,10 @@ class NewSurvey(Struct, kw_only=True, forbid_unknown_fields=True):
     blanks: Literal["zero", "unscored"] | None = None
     main_only: bool = False
     coordinates: bool = True
+    thresholds: Annotated[list[Threshold], Meta(max_length=200)] = []
     title: Text = "Orchard survey"
+    comment: str | None = None
+    language: Language = "en"
 
 
 def reading_options(desk: Desk, asked: NewSurvey) -> dict[str, Any]:
@@ -56,7 +61,7 @@ def reading_options(desk: Desk, asked: NewSurvey) -> dict[str, Any]:
     scale: str | Path | None = asked.scale
     if asked.scale and not is_scale_name(asked.scale):
         scale = attached("scale", asked.scale)
-    plain = ("folders", "date_order", "encoding", "columns", "fill", "blanks", "main_only")
+    plain = ("folders", "control", "date_order", "encoding", "columns", "fill", "blanks", "main_only")
     return {name: getattr(asked, name) for name in plain} | {
         "sources": [*(batch.whole() for batch in batches), *(attached("tables", name) for name in asked.tables)],
         "photo_list": asked.photo_list and attached("photo_list", asked.photo_list),
@@ -82,7 +87,7 @@ def naming_fields() -> Iterator[None]:
     except RefusalError:
         raise
     except UnansweredError as error:
-        detail, first = " ".join(question.text for question in error.questions), error.questions[0]
+        detail, first = " ".join(str(question.why) for question in error.questions), error.questions[0]
         detail += f" Answer in `{first.option}`; /api/survey-preview gives the choices."
         raise RefusalError(400, "questions", detail, first.option) from error
     except PomoscopeError as error:

@@ -24,6 +24,8 @@ def test_a_table_is_asked_about_read_and_surveyed_alone(visit, api):
     choose(page, "tables", {"trial.csv": TRIAL.encode("gb18030")})
     expect(page.locator("[name=batches]:checked")).to_have_count(0)
     page.fill("[name=control]", "none")
+    page.click("[name=addThreshold]")
+    page.fill("[name=thresholds]", "1")
     page.click("[name=preview]")
     expect(page.locator(".blamed [name=encoding]")).to_be_visible()
     expect(page.locator("[role=alert].notice")).to_contain_text(page.says("encoding", "fields"))
@@ -35,6 +37,8 @@ def test_a_table_is_asked_about_read_and_surveyed_alone(visit, api):
     expect(page.locator(".outcome tbody tr")).to_contain_text(["北区", "南区"])
     page.click("[name=survey]")
     expect(page.locator("h1")).to_have_text("trial.csv")
+    verdicts = page.locator("table", has_text=page.says("verdict")).locator("tbody tr")
+    expect(verdicts.first).to_contain_text(page.says("above", "survey"))
     efficacy = page.locator("table", has_text=page.says("efficacy")).locator("tbody tr")
     expect(efficacy.first).to_contain_text("66.7")
     assert len(set(efficacy.all_inner_texts())) == efficacy.count() > 1

@@ -7,6 +7,7 @@ import typer
 
 from pomoscope.card import DEFAULT_MODEL
 from pomoscope.cli.commands.detect import summary
+from pomoscope.cli.options import LanguageOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 
 
@@ -19,13 +20,14 @@ def demo(
         "pomoscope-demo"
     ),
     model: Annotated[str, typer.Option(help="A bundled model's name, or a model folder.")] = DEFAULT_MODEL,
+    language: LanguageOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Render a small orchard and run the real pipeline on it. Needs no photos."""
     from pomoscope.jobs import demo as job
 
     with progress_bar("Rendering and detecting") as progress:
-        report = job.demo(out, model=model, progress=progress)
+        report = job.demo(out, model=model, language=language or "en", progress=progress)
     if as_json:
         print_json(report)
     else:

@@ -1,18 +1,21 @@
 """`pomoscope survey`."""
 
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
-from pomoscope.cli.options import EncodingOption
+from pomoscope.cli.options import EncodingOption, LanguageOption
 from pomoscope.cli.output import JsonOption, print_json, progress_bar
 from pomoscope.errors import PomoscopeError
 
 if TYPE_CHECKING:
     from pomoscope.jobs.survey import SurveyReport
+    from pomoscope.surveys.decisions import DecisionRow
     from pomoscope.surveys.reading import Reading
+    from pomoscope.surveys.trials.efficacy import EfficacyRow
 
 PLACING, TABLES = "Placing photos", "Reading tables"
 MOST_LINES, MOST_PLOTS = 40, 12
@@ -58,7 +61,12 @@ def survey(
     main_only: Annotated[bool, Option("--main-only", help="Count only the main leaf or fruit of each photo.")] = False,
     date_order: Annotated[Literal["dmy", "mdy"] | None, Option(help="How to read a date like 05/06/2026.")] = None,
     coordinates: Annotated[bool, Option(help="Write maps and positions; leave them out for sharing.")] = True,
-    title: Annotated[str, Option(help="The report's heading.")] = "Orchard survey",
+    thresholds: Annotated[
+        Path | None, Option(help="Your action thresholds: CSV or XLSX with disease, organ and threshold.")
+    ] = None,
+    title: Annotated[str | None, Option(help="The report's heading.", show_default="Orchard survey")] = None,
+    comment: Annotated[str | None, Option(help="The adviser's comment, for the first page.")] = None,
+    language: LanguageOption = None,
     photo_list: Annotated[
         Path | None, Option(help="CSV or XLSX with file, and block, tree, date or treatment.", rich_help_panel=PLACING)
     ] = None,
@@ -91,7 +99,10 @@ def survey(
             blanks=blanks,
             main_only=main_only,
             coordinates=coordinates,
+            thresholds=thresholds or (),
             title=title,
+            comment=comment,
+            language=language or "en",
             progress=progress,
         )
     if as_json:
@@ -130,6 +141,24 @@ def _as_read(reading: "Reading") -> list[str]:
     return ["Read as:", *(f"  {line}" for line in lines)]
 
 
+def _efficacy(row: "EfficacyRow") -> str:
+    measure = "index" if row.measure == "dsi" else row.measure.replace("_", " ")
+    said = f"Efficacy of {row.treatment} against {row.disease} on {row.organ}, {row.date or 'no date'}, by {measure}: "
+    if row.efficacy_low is not None:
+        return f"{said}{row.efficacy_pct:.1f}% ({row.efficacy_low:.0f} to {row.efficacy_high:.0f})"
+    return said + ("the data cannot tell" if row.efficacy_high is not None else f"{row.efficacy_pct:.1f}%")
+
+
+def _verdicts(decisions: "list[DecisionRow]") -> list[str]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in decisions:
+        counts[f"{row.disease} on {row.organ}, {row.measure} {row.threshold_pct:g}"][row.verdict] += 1
+    return [
+        f"Threshold of {name}: blocks {', '.join(f'{verdict} {count}' for verdict, count in sorted(verdicts.items()))}"
+        for name, verdicts in counts.items()
+    ]
+
+
 def _print(report: "SurveyReport") -> None:
     from rich.console import Console
     from rich.table import Column, Table
@@ -161,11 +190,8 @@ def _print(report: "SurveyReport") -> None:
     lines = [f"... and {len(rows) - MOST_LINES:,} more rows in summary.csv."] if len(rows) > MOST_LINES else []
     if scales := sorted({row.scale for row in rows if row.scale}):
         lines.append(f"Scale: {', '.join(scales)}")
-    lines += [
-        f"Efficacy of {row.treatment} against {row.disease} on {row.organ}, {row.date or 'no date'}, by "
-        f"{'index' if row.measure == 'dsi' else row.measure.replace('_', ' ')}: {shown(row.efficacy_pct, None, None)}%"
-        for row in report.efficacy[-MOST_PLOTS:]
-    ]
+    lines += [_efficacy(row) for row in report.efficacy if row.efficacy_pct is not None][-MOST_PLOTS:]
+    lines += _verdicts(report.thresholds)
     if report.accounting:
         lines.append(
             "Files: " + ", ".join(f"{count:,} {status}" for status, count in report.accounting.items() if count)

@@ -51,18 +51,18 @@ def round_step(least: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
 
 
-def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[str, str]) -> Chart | None:
-    """`series` holds each block's rows by date. None unless some block has the measure on two dates."""
-    known = {name: _readings(rows, measure) for name, rows in list(series.items())[:MOST_CURVES]}
+def chart(series: dict[str, list[CurvePoint]], measure: Measure, colours: dict[str, str]) -> Chart | None:
+    """`series` holds each block's or treatment's points by date. None unless one has two."""
+    known = dict(list(series.items())[:MOST_CURVES])
     if not any(len(points) > 1 for points in known.values()):
         return None
-    readings = [reading for points in known.values() for reading in points]
-    dates = sorted({reading.date for reading in readings})
+    every = [reading for points in known.values() for reading in points]
+    dates = sorted({reading.date for reading in every})
     # An interval around 0 can be very wide, and is cut off rather than flatten the curves.
-    highest = max([1, *(reading.high or reading.value for reading in readings if reading.value)])
+    highest = max([1, *(reading.high or reading.value for reading in every if reading.value)])
     step = round_step(highest / 5)
     top = min(math.ceil(highest / step) * step, 100)
-    any_audited = any(reading.audited for reading in readings)
+    any_audited = any(reading.audited for reading in every)
 
     def x(date: datetime.date, shift: float = 0) -> float:
         return round(LEFT + 30 + (date - dates[0]) / (dates[-1] - dates[0]) * (RIGHT - LEFT - 60) + shift, 1)
@@ -88,13 +88,13 @@ def chart(series: dict[str, list[SummaryRow]], measure: Measure, colours: dict[s
         curves.append(Curve(name, colours.get(name), marks))
     x_ticks = [(x(dates[0]), dates[0])]
     for date in dates[1:]:
-        if x(date) - x_ticks[-1][0] > 52:
+        if x(date) - x_ticks[-1][0] > 60:
             x_ticks.append((x(date), date))
     y_ticks = [(y(at * step), f"{at * step:g}") for at in range(round(top / step) + 1)]
     return Chart(measure, sorted(curves, key=lambda curve: bool(curve.colour)), x_ticks, y_ticks)
 
 
-def _readings(rows: list[SummaryRow], measure: Measure) -> list[CurvePoint]:
+def readings(rows: list[SummaryRow], measure: Measure) -> list[CurvePoint]:
     return [
         CurvePoint(row.date, row.audit == "audited", value, low, high)
         for row in rows

@@ -1,48 +1,53 @@
 """The geometry of the report's maps. They are drawn from outlines and positions alone, with no tiles."""
 
+import datetime
 import math
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import shapely
 from msgspec import Struct
 
-from pomoscope.report.palette import RAMP
 from pomoscope.report.survey.curves import round_step
+from pomoscope.report.survey.map_marks import WIDTH, BlockCaption, Dot, above, anchor, apart, caption, shade, tree_names
 from pomoscope.surveys.analysis import Survey
-from pomoscope.surveys.summary import Tally, figure
+from pomoscope.surveys.summary import Tally, curves_of, figure
 from pomoscope.surveys.visits import SurveyedPhoto
 
-WIDTH, MARGIN = 360, 26
+MARGIN, CLOSE_UPS = 26, 2
 CELL = 4  # photos closer than this share a dot
 METRES_A_DEGREE = 111_320
-BREAKS = (0, 10, 25, 50, 75)
-LEGEND = list(
-    zip(("0", "to 10", "to 25", "to 50", "to 75", "over 75%"), ("#FFFFFF", *RAMP[:3], *RAMP[4:6]), strict=True)
-)
 
 
-BlockCaption = tuple[float, float, str, float | None]  # x, y, and the block's name and figure
-
-
-class Map(Struct):
+class Map(Struct, kw_only=True):
+    frame: "MapFrame"
+    dates: list[datetime.date | None]
+    plot: str = ""  # of a close-up
     shapes: list[tuple[str, str | None]]  # SVG path and colour; None for a block that was not assessed
-    dots: list[tuple[float, float, str]]
+    dots: list[Dot]  # the worst last, and so on top
+    names: list[tuple[float, float, str]]  # of the trees that there is room for
     labels: list[BlockCaption]
     radius: float
 
 
-def shade(percent: float) -> str:
-    return LEGEND[bisect_left(BREAKS, percent - 1e-9)][1]
+def maps_of(survey: Survey, frame: "MapFrame", tallies: list[Tally], latest: list[Tally]) -> list[Map]:
+    """The latest visits and the first, and the worst blocks alone if their trees had no room for names."""
+    first = [curve[0] for curve in curves_of(tallies) if len(curve) > 1]
+    maps = [frame.draw(visits) for visits in (latest, first) if visits]
+    sick = [tally for tally in latest if tally.row.trees_affected and tally.visit.tree_positions]
+    if len(latest) > 1 and len(maps[0].names) < sum(len(tally.visit.tree_positions) for tally in latest):
+        for tally in sick[:CLOSE_UPS]:
+            maps.append(MapFrame(survey, np.array(list(tally.visit.tree_positions.values())), False).draw([tally]))
+            maps[-1].plot, maps[-1].labels = tally.label, []
+    return [drawn for drawn in maps if drawn.dots or any(colour for _, colour in drawn.shapes)]
 
 
 class MapFrame:
     """One flat projection for all of a report's maps, so that they can be compared."""
 
-    def __init__(self, survey: Survey, points: np.ndarray) -> None:
+    def __init__(self, survey: Survey, points: np.ndarray, is_whole: bool = True) -> None:
         self._survey = survey
-        self._outlines = survey.outlines.all if survey.outlines else []
+        self._outlines = survey.outlines.all if survey.outlines and is_whole else []
         self._origin = np.median(points, axis=0)
         metres = self._metres(points)
         if not self._outlines:  # one wild fix must not shrink the orchard to a dot
@@ -51,13 +56,13 @@ class MapFrame:
         low, high = metres.min(0), metres.max(0)
         span = np.maximum(high - low, 20)
         self._middle, self._zoom = (low + high) / 2, (WIDTH - 2 * MARGIN) / span.max()
-        self.width, self.height = WIDTH, round(max(span[1] * self._zoom, 70) + 2 * MARGIN + 14)
+        self.width, self.height = WIDTH, round(max((high - low)[1] * self._zoom, 70) + 2 * MARGIN + 14)
         self.bar_m = round_step(WIDTH / 9 / self._zoom)
         self.bar = round(self.bar_m * self._zoom, 1)
         shapes = [shapely.transform(outline.shape, self._project).simplify(0.2) for outline in self._outlines]
         self._paths, index = list(map(_path, shapes)), shapely.STRtree(shapes)
         self._anchors = {
-            id(outline): _anchor(shape, index) for outline, shape in zip(self._outlines, shapes, strict=True)
+            id(outline): anchor(shape, index) for outline, shape in zip(self._outlines, shapes, strict=True)
         }
         outside = self._project(_positions([p for p in survey.photos if p.status == "outside every block"]))
         self.outside = np.unique(np.round(outside[self._shows(outside)] / CELL) * CELL, axis=0).tolist()
@@ -71,33 +76,52 @@ class MapFrame:
         return cls(survey, points) if len(points) else None
 
     def draw(self, tallies: list[Tally]) -> Map:
-        """One disease on one date."""
-        cells: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros(4))
-        colours, labels = {}, []
-        outlines = [self._survey.outline_of(tally.visit.place) for tally in tallies]
+        """One disease, with one visit for each plot."""
+        dots, colours, labels = list[Dot](), {}, []
+        outlines = [self._survey.outline_of(tally.visit.place) if self._outlines else None for tally in tallies]
         sharing = Counter(map(id, outlines))
         for tally, outline in zip(tallies, outlines, strict=True):
-            value = figure(tally.row, "photo_share" if tally.row.units is None else "incidence")[0]
-            points = self._project(_positions(tally.visit.photos))
-            shown = np.flatnonzero(self._shows(points) & (tally.assessed[: len(points)] > 0))
-            keys, groups = np.unique(points[shown] // CELL, axis=0, return_inverse=True)
-            weights = tally.assessed[shown]
-            for at, values in enumerate((*(points[shown].T * weights), tally.diseased[shown], weights)):
-                for key, total in zip(keys.tolist(), np.bincount(groups.ravel(), values).tolist(), strict=True):
-                    cells[tuple(key)][at] += total
+            value, own = figure(tally.row, tally.headline)[0], self._dots(tally)
+            dots += own
             if outline and sharing[id(outline)] == 1:  # one colour cannot stand for several treatments
                 colours[id(outline)] = None if value is None else shade(value)
-                labels.append(_label(*self._anchors[id(outline)], tally.label, value))
-            elif len(shown):
-                labels.append(_label(*_above(points[shown]), tally.label, value))
+                labels.append(caption(*self._anchors[id(outline)], tally.label, value))
+            elif own:
+                labels.append(caption(*above(np.array([dot[1:3] for dot in own])), tally.label, value))
+        # Of dots that would cover each other, the worst is kept.
+        dots = sorted({(dot.x // CELL, dot.y // CELL): dot for dot in sorted(dots)}.values())
+        radius, labels = 4.5 if len(dots) < 150 else 2.5, apart(labels)
         return Map(
+            frame=self,
+            dates=list({tally.row.date for tally in tallies}),
             shapes=[
                 (path, colours.get(id(outline))) for outline, path in zip(self._outlines, self._paths, strict=True)
             ],
-            dots=[(round(x / n, 1), round(y / n, 1), shade(100 * sick / n)) for x, y, sick, n in cells.values()],
-            labels=_apart(labels),
-            radius=4.5 if len(cells) < 150 else 2.5,
+            dots=dots,
+            names=tree_names(dots, radius, labels),
+            labels=labels,
+            radius=radius,
         )
+
+    def _dots(self, tally: Tally) -> list[Dot]:
+        visit, dots = tally.visit, []
+        sick, seen = (visit.by_cluster(values).tolist() for values in (tally.diseased, tally.assessed))
+        if trees := {at: point for at, point in visit.tree_positions.items() if seen[at]}:
+            points = self._project(np.array(list(trees.values())))
+            for at, (x, y), shows in zip(trees, points.round(1).tolist(), self._shows(points), strict=True):
+                dots += [Dot(100 * sick[at] / seen[at], x, y, visit.clusters[at].name)] * bool(shows)
+        loose = np.array([at for at, photo in enumerate(visit.photos) if not photo.tree], int)
+        points = self._project(_positions([visit.photos[at] for at in loose.tolist()]))
+        shown = self._shows(points) & (tally.assessed[loose] > 0)
+        groups = np.unique(points[shown] // CELL, axis=0, return_inverse=True)[1].ravel()
+        weights = tally.assessed[loose[shown]]
+        sums = (
+            np.bincount(groups, each).tolist()
+            for each in (*(points[shown].T * weights), tally.diseased[loose[shown]], weights)
+        )
+        return dots + [
+            Dot(100 * count / n, round(x / n, 1), round(y / n, 1)) for x, y, count, n in zip(*sums, strict=True)
+        ]
 
     def _metres(self, points: np.ndarray) -> np.ndarray:
         degrees = (points - self._origin + 180) % 360 - 180
@@ -115,40 +139,6 @@ def _path(shape: shapely.Geometry) -> str:
     return "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in ring.coords) + "Z" for ring in rings)
 
 
-def _above(points: np.ndarray) -> tuple[float, float]:
-    return float(points[:, 0].min() + points[:, 0].max()) / 2, float(points[:, 1].min()) - 8
-
-
-def _anchor(shape: shapely.Geometry, shapes: shapely.STRtree) -> tuple[float, float]:
-    """Where a block's label stands: above it, unless it would seem to name a neighbour there."""
-    x, y = _above(shapely.get_coordinates(shape))
-    if not len(shapes.query(shapely.box(x - 20, y - 10, x + 20, y), "intersects")):
-        return x, y
-    inside = shapely.point_on_surface(shape)
-    return inside.x, inside.y + 4
-
-
-def _label(x: float, y: float, name: str, value: float | None) -> BlockCaption:
-    half = min(_half_width(name), WIDTH / 2)
-    return round(min(max(x, half), WIDTH - half), 1), round(y, 1), name, value
-
-
 def _positions(photos: list[SurveyedPhoto]) -> np.ndarray:
     """N×2 longitudes and latitudes; NaN where a photo has none."""
     return np.array([(photo.lon, photo.lat) for photo in photos], float).reshape(-1, 2)
-
-
-def _half_width(name: str) -> float:
-    """Of a label with its figure, roughly."""
-    return 3.3 * (len(name) + 5)
-
-
-def _apart(labels: list[BlockCaption]) -> list[BlockCaption]:
-    """Where labels would collide, the worse block keeps its own."""
-    kept: list[BlockCaption] = []
-    for x, y, name, value in sorted(labels, key=lambda label: -(label[3] or 0))[:100]:
-        if all(
-            abs(y - other[1]) > 13 or abs(x - other[0]) > _half_width(name) + _half_width(other[2]) for other in kept
-        ):
-            kept.append((x, y, name, value))
-    return kept

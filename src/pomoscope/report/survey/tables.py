@@ -10,16 +10,28 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, structs
 
+from pomoscope.phrases import Language
+from pomoscope.phrases.voice import Voice
 from pomoscope.report.csv_file import write_csv
+from pomoscope.report.survey.translating import cells, heading
 from pomoscope.report.workbook import write_workbook
 from pomoscope.surveys.analysis import Survey
-from pomoscope.surveys.summary import SummaryRow, Tally
+from pomoscope.surveys.summary import SummaryRow, Tally, free_of
 from pomoscope.surveys.visits import RECORDED, SurveyedPhoto, Visit
 
-TABLE_NAMES = ("summary", "progress", "efficacy", "agreement", "trees", "photos", "leaves")
+TABLE_NAMES = (
+    *("summary", "overall", "thresholds", "trial", "anova", "tukey"),
+    *("progress", "efficacy", "agreement", "trees", "photos", "leaves"),
+)
 WORKBOOK_FILE = "survey.xlsx"
 SHEET_ROWS = 20_000  # longer tables are slow to write and to open as sheets, and are left to their CSV files
 PLACE = ("block", "treatment", "tree", "date")
+
+OVERALL = (
+    *("block", "treatment", "date", "organ", "units", "free", "free_pct", "free_low", "free_high"),
+    *("trees", "trees_affected", "tree_share_pct", "tree_share_low", "tree_share_high"),
+    *("photos", "photos_affected", "photo_share_pct", "photo_share_low", "photo_share_high", "method", "audit"),
+)
 
 Row = Sequence[object]
 
@@ -29,20 +41,32 @@ class Sheet(NamedTuple):
     rows: Callable[[], Iterable[Row]]
 
 
-def write_tables(out: Path, survey: Survey, about: Sequence[str], coordinates: bool) -> list[str]:
-    """Write each table that has rows, and the summary always. Returns the files' names."""
-    sheets, names, about = [], [], list(about)
+def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, Sheet | None]:
+    """Write each table that has rows, and the summary always. Returns their sheets, or None for a long one."""
+    written: dict[str, Sheet | None] = {}
     for name, (header, rows) in _sheets(survey, coordinates).items():
         start = list(islice(rows(), SHEET_ROWS + 1))
         if start or name == "summary":
-            names.append(f"{name}.csv")
-            write_csv(out / names[-1], header, rows() if len(start) > SHEET_ROWS else start)
-            if len(start) <= SHEET_ROWS or name == "summary":
-                sheets.append((name, header, list(islice(rows(), 1_000_000)) if len(start) > SHEET_ROWS else start))
-            else:
-                about.append(f"The table of {name} has more than {SHEET_ROWS:,} rows: see {name}.csv.")
-    write_workbook(out / WORKBOOK_FILE, [*sheets, ("about", ["About these figures"], [[line] for line in about])])
-    return [*names, WORKBOOK_FILE]
+            is_long = len(start) > SHEET_ROWS
+            write_csv(out / f"{name}.csv", header, rows() if is_long else start)
+            written[name] = Sheet(header, rows if is_long else start.copy) if name == "summary" or not is_long else None
+    return written
+
+
+def write_sheets(path: Path, tables: dict[str, Sheet | None], about: Sequence[str], language: Language) -> None:
+    say = Voice(language)
+    sheets = [
+        (
+            say(f"sheets.{name}"),
+            [heading(column, say) for column in sheet.header],
+            cells(name, sheet.header, list(islice(sheet.rows(), 1_000_000)), say),
+        )
+        for name, sheet in tables.items()
+        if sheet
+    ]
+    about = [*about, *(say("survey.long_table", name=name, n=SHEET_ROWS) for name in tables if not tables[name])]
+    sheets.append((say("sheets.about"), [say("survey.about")], [[line] for line in about]))
+    write_workbook(path, sheets, in_full=[heading(name, say) for name in ("lat", "lon", "p")])
 
 
 def flat(record: Struct) -> dict[str, object]:
@@ -50,7 +74,7 @@ def flat(record: Struct) -> dict[str, object]:
     cells: dict[str, object] = {}
     for name, value in structs.asdict(record).items():
         if name == "details":
-            cells |= {_detail_column(heading): text for heading, text in value.items()}
+            cells |= {_detail_column(title): text for title, text in value.items()}
         elif isinstance(value, dict):
             cells |= {f"n_{grade}": count for grade, count in value.items()}
         else:
@@ -58,10 +82,10 @@ def flat(record: Struct) -> dict[str, object]:
     return cells
 
 
-def _detail_column(heading: str) -> str:
+def _detail_column(title: str) -> str:
     """A user's column never takes the name of one of ours."""
-    is_taken = heading in (*SummaryRow.__struct_fields__, *PLACE) or heading.startswith("n_")
-    return f"{heading} (given)" if is_taken else heading
+    is_taken = title in (*SummaryRow.__struct_fields__, *PLACE) or title.startswith("n_")
+    return f"{title} (given)" if is_taken else title
 
 
 def photo_columns(coordinates: bool) -> list[str]:
@@ -69,21 +93,22 @@ def photo_columns(coordinates: bool) -> list[str]:
     return [name for name in SurveyedPhoto.__struct_fields__ if name not in hidden]
 
 
-def photo_rows(photos: Iterable[SurveyedPhoto], columns: list[str]) -> Iterator[Row]:
-    cells, at = attrgetter(*columns), columns.index("reason")
-    for photo in photos:
-        row = cells(photo)
-        yield (*row[:at], str(photo.reason), *row[at + 1 :]) if photo.reason else row
-
-
 def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
     summary, columns = [tally.row for tally in survey.tallies], photo_columns(coordinates)
     header = list(SummaryRow.__struct_fields__)
     at = header.index("grades")
     header[at : at + 1] = dict.fromkeys(f"n_{grade}" for row in summary for grade in row.grades)
-    details = list(dict.fromkeys(heading for row in summary for heading in row.details))
+    details = details_in(survey)
     header[header.index("details") :] = map(_detail_column, details)
-    trees = (*PLACE, "disease", "organ", "units", "diseased", "incidence_pct", "dsi", "scale", "method")
+    records: dict[str, Sequence[Struct]] = {
+        "thresholds": survey.decisions,
+        "trial": [row for comparison in survey.trial for row in comparison.treatments],
+        "anova": [row for comparison in survey.trial for row in comparison.anova],
+        "tukey": [row for comparison in survey.trial for row in comparison.tukey],
+        "progress": survey.progress,
+        "efficacy": survey.efficacy,
+        "agreement": survey.agreement,
+    }
     leaves = (
         *PLACE,
         "disease",
@@ -101,16 +126,17 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
     )
     return {
         "summary": Sheet(header, partial(_records, header, summary)),
+        "overall": Sheet(OVERALL, lambda: (_overall(tally.row) for tally in survey.overall)),
         **{
             name: Sheet(rows[0].__struct_fields__, partial(_records, rows[0].__struct_fields__, rows))
-            for name in ("progress", "efficacy", "agreement")
-            if (rows := getattr(survey, name))
+            for name, rows in records.items()
+            if rows
         },
         "trees": Sheet(
-            (*trees, *map(_detail_column, details)),
-            lambda: (row for tally in survey.tallies for row in _trees(tally, details)),
+            tree_columns(details),
+            lambda: (row for tally in survey.tallies for _, row in tree_rows(tally, details)),
         ),
-        "photos": Sheet(columns, lambda: photo_rows(survey.photos, columns)),
+        "photos": Sheet(columns, lambda: map(attrgetter(*columns), survey.photos)),
         "leaves": Sheet(leaves, lambda: (row for visit in survey.visits for row in _leaves(visit))),
     }
 
@@ -119,8 +145,25 @@ def _records(header: Sequence[str], records: Sequence[Struct]) -> Iterator[Row]:
     return (list(map(flat(record).get, header)) for record in records)
 
 
-def _trees(tally: Tally, details: list[str]) -> Iterator[Row]:
-    """As recorded: an audit says too little about any one tree."""
+def _overall(row: SummaryRow) -> Row:
+    free = (None if each is None else round(each, 5) for each in free_of(row))
+    own = dict(
+        zip(("free", "free_pct", "free_low", "free_high"), ((row.units or 0) - (row.diseased or 0), *free), strict=True)
+    )
+    return list(map((flat(row) | own).get, OVERALL))
+
+
+def details_in(survey: Survey) -> list[str]:
+    return list(dict.fromkeys(name for tally in survey.tallies for name in tally.row.details))
+
+
+def tree_columns(details: list[str]) -> list[str]:
+    figures = ("disease", "organ", "units", "diseased", "incidence_pct", "dsi", "scale", "method")
+    return [*PLACE, *figures, *map(_detail_column, details)]
+
+
+def tree_rows(tally: Tally, details: list[str]) -> Iterator[tuple[int, Row]]:
+    """Each with its place among the clusters. As recorded: an audit says too little about any one tree."""
     row, visit = tally.row, tally.visit
     if row.units is None:
         return
@@ -131,7 +174,7 @@ def _trees(tally: Tally, details: list[str]) -> Iterator[Row]:
             index = None if scores is None else round(100 * scores[at] / count, 3)
             figures = count, round(diseased[at]), round(100 * diseased[at] / count, 3), index
             about = row.scale, row.method, *(map(visit.details_of(tree).get, details) if details else ())
-            yield row.block, row.treatment, tree, row.date, row.disease, row.organ, *figures, *about
+            yield at, (row.block, row.treatment, tree, row.date, row.disease, row.organ, *figures, *about)
 
 
 def _leaves(visit: Visit) -> Iterator[Row]:

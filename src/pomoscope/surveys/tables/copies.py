@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from pomoscope.phrases.voice import Message, some
+from pomoscope.phrases.voice import Message, message, some
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
 from pomoscope.surveys.tables.finding import TABLE_NAME
@@ -32,11 +32,8 @@ class Copies:
             self._found["copy", holding.table, first.table].append(place)
             return True
         if alike and not self._may_overlap:
-            text = (
-                f"{holding.table} and {alike[0].table} both hold the same trees of {place}, with different leaves. "
-                + "If they are two visits, write the date in each one's name. " * (not place.date)
-                + "Does each table's name give a treatment, a site or a tree? Ignore it to add the leaves together."
-            )
+            code = "questions.same_trees" if place.date else "questions.same_undated_trees"
+            text = message(code, table=holding.table, first=alike[0].table, where=place.named())
             raise UnansweredError(
                 Question("column", text, "columns", ["treatment", "site", "tree", "ignore"], TABLE_NAME)
             )

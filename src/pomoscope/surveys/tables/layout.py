@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import message
 from pomoscope.records import HEALTHY, Scale
 from pomoscope.storage.tables import Table, heading_key
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -145,13 +146,11 @@ class Layout:
                 return ""  # worked out from the counts
             if "severity" in said.clues or self._rows_are_leaves():
                 return "area_pct"
-            return self._ask(value.name, "an incidence needs counts of leaves, so is it a diseased area?", "area_pct")
+            return self._ask(value.name, "is_area", "area_pct")
         if is_bare and whole and any(each.role == "assessed" or each.said.level or top > 3 for each in totals):
             return "diseased"
         if said.level and not said.organ:
-            return self._ask(
-                value.name, "is it a leaf's grade, or a count of leaves with this grade?", "grade", "count"
-            )
+            return self._ask(value.name, "grade_or_count", "grade", "count")
         if not (is_bare and totals):
             if scale and whole and top <= scale.grades[-1].score + 1 and (scale.kind == "visual" or top <= 3):
                 return "grade"
@@ -161,7 +160,7 @@ class Layout:
                 return "area_pct"
         roles = ["grade"] * (whole and top <= HIGHEST_GRADE) + ["area_pct"] * (top <= 100)
         roles += ["area_fraction"] * (top <= 1) + ["diseased", "lesions"] * (whole and "severity" not in said.clues)
-        return self._ask(value.name, "is it a grade, a diseased area or a count?", *roles)
+        return self._ask(value.name, "which_number", *roles)
 
     def _has_tallies(self) -> bool:
         return bool(self.having("diseased")) or any(value.said.level for value in self.having("count"))
@@ -171,7 +170,7 @@ class Layout:
         name = self.labels.get("disease", "")
         said = {text.casefold() for text in self.table.column(name).texts if presence(text) is not False} - {""}
         if said and all(text in GRADE_WORDS or text[0].isdigit() or presence(text) for text in said):
-            self._ask(name, "these name no disease, so what are they?", "grade", "present", "area_pct")
+            self._ask(name, "no_disease", "grade", "present", "area_pct")
 
     def _rows_are_leaves(self) -> bool:
         """With one row for each tree, a percentage could be the tree's incidence."""
@@ -184,9 +183,9 @@ class Layout:
         if numbers is None:
             words = [text.casefold() for text in column.texts if not is_blank(text)]
             if not rated and all(word in GRADE_WORDS for word in words):
-                self._ask(name, "is it the grade?", "grade", "keep")
+                self._ask(name, "is_grade", "grade", "keep")
             elif not rated and all(presence(word) is not None for word in words) and name != "reviewed":
-                self._ask(name, "does it say whether the leaf is diseased?", "present", "keep")
+                self._ask(name, "is_present", "present", "keep")
             elif "treatment" not in self.labels and any(map(CONTROL.fullmatch, words)):
                 self.labels["treatment"] = name
             else:
@@ -202,9 +201,9 @@ class Layout:
         elif HARMLESS.search(bare) and not (read_heading(bare).clues - {"percent"} or said.disease):
             self.kept.append(name)
         elif is_wide or not (rated or by_level):
-            self._ask(name, "what does it hold?", "grade", "area_pct", "diseased", "count", "keep")
+            self._ask(name, "what", "grade", "area_pct", "diseased", "count", "keep")
         elif could_count and (by_level or not self.having("count", "assessed")):
-            self._ask(name, "is it the number of leaves that a row stands for?", "count", "keep")
+            self._ask(name, "is_count", "count", "keep")
         else:
             self.kept.append(name)
 
@@ -214,19 +213,18 @@ class Layout:
         top = max((number for each in areas for number in numbers_in(self.table.columns[each.name]) or ()), default=0)
         for value in areas if 0 < top <= 1 else ():
             if not answer_for(value.name, self._answers):
-                self._ask(
-                    value.name, "is it formatted as percentages, so that 0.12 is 12%?", "area_fraction", "area_pct"
-                )
+                self._ask(value.name, "is_fraction", "area_fraction", "area_pct")
 
     def _check_incidences(self) -> None:
         """A row with an incidence stands for many leaves, and must not pass for one."""
         for name in self.ignored if self.having(*RATINGS) and not self.having(*COUNTS) else ():
             if re.search(r"incidence|率", name.casefold()) and not answer_for(name, self._answers):
-                self._ask(name, "an incidence needs counts of leaves. Is each row one leaf all the same?")
+                self._ask(name, "one_leaf")
 
     def _ask(self, name: str, doubt: str, *roles: str) -> str:
         examples = [text for text in self.table.columns[name].texts if text][:6]
-        text = f"{self.table.name}: the column {name!r} holds {', '.join(examples)}: {doubt}"
+        asked = message(f"questions.{doubt}")
+        text = message("questions.column", table=self.table.name, name=name, examples=examples, doubt=asked)
         self._questions.append(Question("column", text, "columns", [*roles, "ignore"], name, examples))
         return ""
 

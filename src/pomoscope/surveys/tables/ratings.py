@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.datasets.categories import describe
-from pomoscope.phrases.voice import Message, some
+from pomoscope.phrases.voice import Message, message, some
 from pomoscope.records import HEALTHY, UNKNOWN
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -58,7 +58,7 @@ class Rater:
             and not (blanks or has_zeros)
             and any((p.grades[p.counts != 0] == BLANK).any() for p in units)
         ):
-            text = f"{self._table.name}: some cells are empty, and none is 0. Does empty mean no disease?"
+            text = message("questions.blanks", table=self._table.name)
             raise UnansweredError(Question("blanks", text, "blanks", ["zero", "unscored"]))
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from pomoscope.phrases.voice import Message
+from pomoscope.phrases.voice import Message, message
 from pomoscope.storage.tables import Column
 from pomoscope.surveys.dates import DateOrder, DateReader, find_date
 from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings
@@ -70,14 +70,14 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
     told = {what: text for what, text in told.items() if what not in has}
     given |= told
     if "disease" not in has | set(told):
-        text = f"{layout.table.name}: has no disease column. Which disease does it score?"
+        text = message("questions.which_disease", table=layout.table.name)
         raise UnansweredError(Question("fill", text, "fill", ["scab", "mosaic"], "disease"))
     notes = [note("filled", table=found.name, what=what, value=text) for what, text in told.items()]
     if "date" not in has | set(told):
         varying = (name for name, column in layout.table.columns.items() if len(column.texts) > 1)
         if rounds := next((name for name in varying if layout.names_a_round(name)), None):
-            text = f"{layout.table.name}: {rounds!r} tells visits apart, but curves need dates. Add a date column, or:"
-            raise UnansweredError(Question("column", f"{text} is it the date?", "columns", ["date", "keep"], rounds))
+            text = message("questions.is_date", table=layout.table.name, name=rounds)
+            raise UnansweredError(Question("column", text, "columns", ["date", "keep"], rounds))
         notes.append(note("undated_table", table=found.name))
     return given, notes
 

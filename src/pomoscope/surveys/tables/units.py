@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import message
 from pomoscope.records import HEALTHY, Scale
 from pomoscope.storage.tables import read_number
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -94,9 +95,9 @@ class _Subject:
         self.by_role: dict[str, str] = {}
         for value in (value for value in columns if value not in self.levels):
             if (other := self.by_role.setdefault(value.role, value.name)) != value.name:
-                text = f"{self.table.name}: the columns {other!r} and {value.name!r} both read as {value.role}."
+                text = message("questions.twice", table=self.table.name, first=other, name=value.name, role=value.role)
                 choices = ["ignore", f"{value.role}:DISEASE"]
-                raise UnansweredError(Question("column", f"{text} What is the second?", "columns", choices, value.name))
+                raise UnansweredError(Question("column", text, "columns", choices, value.name))
         has_totals = self.levels or "assessed" in self.by_role
         self.is_tally = bool(self.levels or ("diseased" in self.by_role and (has_totals or not self._is_yes_or_no())))
 
@@ -135,7 +136,7 @@ class _Subject:
         if "assessed" in names and "count" in names:  # the tree's total, repeated on each of its rows
             del names["assessed"]
         if "assessed" in names:
-            text = f"{table.name}: is {names['assessed']!r} the number of leaves that have the row's own rating?"
+            text = message("questions.own_count", table=table.name, name=names["assessed"])
             raise UnansweredError(Question("column", text, "columns", ["count", "ignore"], names["assessed"]))
         counts = self._counts("count")
         return scale, grades, areas, np.ones(self.rows) if counts is None else counts

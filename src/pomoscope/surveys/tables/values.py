@@ -7,7 +7,7 @@ import numpy as np
 
 from pomoscope.datasets.categories import MOSAIC_SCALE
 from pomoscope.inference.scales import grade_for, is_scale_name, load_any_scale, numbered_scale
-from pomoscope.phrases.voice import some
+from pomoscope.phrases.voice import message, some
 from pomoscope.records import HEALTHY, Grade, Scale
 from pomoscope.storage.tables import Column, Table, read_number
 from pomoscope.surveys.names import name_key
@@ -140,6 +140,6 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
         f"1-{end}" for end in (5, 9) if 0 not in used and end >= top
     ]
     examples = [f"{number:g}" for number in sorted(used)]
-    span = f"run from {min(used):g} to {top:g}"
-    text = f"{table.name}: the grades under {some(map(repr, headings))} {span}. Which scale are they on?"
+    names = some(map(repr, headings))
+    text = message("questions.scale", table=table.name, names=names, low=f"{min(used):g}", high=f"{top:g}")
     raise UnansweredError(Question("scale", text, "scale", choices or ["horsfall-barratt"], examples=examples[:12]))

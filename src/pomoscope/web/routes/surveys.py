@@ -3,7 +3,7 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from fastapi import Request
@@ -11,6 +11,7 @@ from msgspec import Struct
 from starlette.responses import FileResponse, Response
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases import LANGUAGES, Language
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
@@ -19,6 +20,9 @@ from pomoscope.web.routing import FILE_BODY, Router, Text, file_reply, json_body
 from pomoscope.web.surveying import NewSurvey, naming_fields, reading_options
 from pomoscope.web.uploads import keep, receive, safe_name
 from pomoscope.web.workspace import file_within, new_id, now
+
+if TYPE_CHECKING:
+    from pomoscope.surveys.reading import Reading
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 # The last three cannot be read, but the survey says what to export instead.
@@ -49,11 +53,13 @@ class SurveyHeading(Struct, kw_only=True):
 
 
 class ShownSurvey(SurveyHeading, kw_only=True):
-    """`summary`, `efficacy` and `agreement` are the first rows of the CSV files of those names."""
+    """The lists from `summary` to `trial` are the first rows of the CSV files of those names."""
 
     summary: list[dict[str, Any]]
     efficacy: list[dict[str, Any]]
     agreement: list[dict[str, Any]]
+    thresholds: list[dict[str, Any]] = []
+    trial: list[dict[str, Any]] = []
     rows_left_out: int
     accounting: dict[str, int]
     notes: list[str]  # in English
@@ -124,9 +130,13 @@ def delete_survey(desk: TheDesk, survey_id: str) -> None:
 
 
 @router.get("/surveys/{survey_id}/{name}", responses=file_reply("*/*"))
-def download_survey_file(desk: TheDesk, survey_id: str, name: str) -> Response:
-    """One of its `files`."""
-    return FileResponse(file_within(desk.workspace.surveys, f"{survey_id}/{name}"))
+def download_survey_file(desk: TheDesk, survey_id: str, name: str, language: Language | None = None) -> Response:
+    """One of its `files`. The report and the workbook come in either `language`, unless version 0.2.0 made them."""
+    from pomoscope.jobs.survey import translated_name
+
+    path = file_within(desk.workspace.surveys, f"{survey_id}/{name}")
+    copy = path.with_name(translated_name(path.name, language)) if language else path
+    return FileResponse(copy if copy.is_file() else path)
 
 
 def _read_shown(path: Path, kind: type[Record]) -> Record:
@@ -141,13 +151,16 @@ def _without_paths(desk: Desk, value: Any) -> Any:
     return desk.workspace.without_paths(value) if isinstance(value, str) else value
 
 
-def _shown_reading(desk: Desk, reading: Struct) -> dict[str, Any]:
+def _shown_reading(desk: Desk, reading: "Reading") -> dict[str, Any]:
     shown, plain = msgspec.to_builtins(reading), desk.workspace.without_paths
     return shown | {
         "visits": shown["visits"][:MAX_ROWS],
         "visits_left_out": max(0, len(shown["visits"]) - MAX_ROWS),
         "notes": _without_paths(desk, shown["notes"]),
-        "questions": [question | {"text": plain(question["text"])} for question in shown["questions"]],
+        "questions": [
+            question | {"text": plain(str(asked.why)), "why": _without_paths(desk, question["why"])}
+            for question, asked in zip(shown["questions"], reading.questions, strict=True)
+        ],
     }
 
 
@@ -157,7 +170,10 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
     out = desk.workspace.surveys / new_id()
     with naming_fields():
         options = reading_options(desk, asked)
-        report = survey(**options, out=out, control=asked.control, coordinates=asked.coordinates, title=asked.title)
+        options |= {
+            name: getattr(asked, name) for name in ("coordinates", "thresholds", "title", "comment", "language")
+        }
+        report = survey(**options, out=out, translations=[each for each in LANGUAGES if each != asked.language])
     shown = ShownSurvey(
         id=out.name,
         title=asked.title,
@@ -166,6 +182,8 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
         summary=msgspec.to_builtins(report.summary[:MAX_ROWS]),
         efficacy=msgspec.to_builtins(report.efficacy[:MAX_ROWS]),
         agreement=msgspec.to_builtins(report.agreement),
+        thresholds=msgspec.to_builtins(report.thresholds[:MAX_ROWS]),
+        trial=msgspec.to_builtins(report.trial[:MAX_ROWS]),
         rows_left_out=max(0, len(report.summary) - MAX_ROWS),
         accounting={str(status): count for status, count in report.accounting.items()},
         notes=[desk.workspace.without_paths(note) for note in report.notes],

@@ -30,14 +30,14 @@ export function answerText(option, key, value) {
 }
 
 /** `answer(option, key, value)` records an answer. */
-export function questionPart({ code, text: words, option, key, choices, examples }, answer) {
+export function questionPart({ code, why, option, key, choices, examples }, answer) {
   const choice = (value) =>
     h("button", { type: "button", value, onclick: () => answer(option, key, value) }, answerText(option, key, value));
   const onchange = ({ target }) => target.value.trim() && answer(option, key, target.value.trim());
   return h(
     ".question.stack",
     h("b", t(`ask_${code}`, { key: code === "fill" ? role(key) : key })),
-    h("p.muted", { lang: "en" }, words),
+    h("p.muted", say(why)),
     examples.length > 0 && h("small", t("forExample", { examples: examples.join(" · ") })),
     h(".row", choices.map(choice)),
     TYPED.includes(code) && field(t("otherAnswer"), h("input", { name: "answer", onchange })),

@@ -4,7 +4,7 @@ import { call, get, url } from "../api.js";
 import { ask, askName } from "../dialogs.js";
 import { fill, h, swatch } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
-import { moment, number, say, t, term } from "../language.js";
+import { language, moment, number, say, t, term, text } from "../language.js";
 import { colourOf } from "../marks.js";
 import { readingParts } from "./survey-reading.js";
 import { table } from "./table.js";
@@ -24,6 +24,55 @@ const gauge = (value, low, high) =>
     h("b", { style: { left: `${value}%` } }),
   );
 
+const efficacy = (row) =>
+  row.efficacy_low === null && row.efficacy_high !== null
+    ? h("small", text().survey.cannot_tell)
+    : range(...estimate(row, "efficacy"));
+
+const plot = (row) => [row.block, row.treatment].filter(Boolean).join(" / ");
+
+const subject = (row) => `${term(row.disease)} · ${term(row.organ)}`;
+
+/** Each treatment at the last date and over the season. The report has the dates before. */
+function trialSection(rows) {
+  const key = (row) => JSON.stringify([row.method, row.organ, row.disease, row.measure, row.over]);
+  const last = new Map(rows.map((row) => [key(row), row.date]));
+  const mean = (row) => [h("b", number(row.mean, 1)), row.se !== null && ` ± ${number(row.se, 1)}`, " ", row.letters];
+  return [
+    h("h2.section", text().trial.title),
+    table(
+      rows.filter((row) => row.date === last.get(key(row)) && row.measure !== "area"),
+      [
+        ["disease", subject],
+        ["measure", (row) => text().measure_words[row.measure]],
+        ["date", (row) => (row.over === "audpc" ? "AUDPC" : (row.date ?? "–"))],
+        ["treatment", (row) => row.treatment],
+        ["mean", mean, true],
+      ],
+    ),
+    h("p.muted.under", text().trial.legend),
+  ];
+}
+
+function thresholdSection(rows) {
+  const verdict = (row) => [
+    h(row.verdict === "above" ? "b.warn" : "span", text().survey[row.verdict]),
+    row.more_clusters !== null &&
+      h("small", " ", t(row.cluster === "tree" ? "moreTrees" : "morePhotos", { n: row.more_clusters })),
+  ];
+  return [
+    h("h2.section", text().survey.thresholds),
+    table(rows, [
+      ["block", plot],
+      ["disease", subject],
+      ["measure", (row) => text().measure_words[row.measure]],
+      ["threshold", (row) => String(row.threshold_pct), true],
+      ["figure", (row) => range(...estimate(row, "value")), true],
+      ["verdict", verdict],
+    ]),
+  ];
+}
+
 function diseaseSection(rows) {
   const [{ disease, organ, method, scale, units }] = rows;
   const measure = units === null ? "photo_share" : "incidence";
@@ -35,7 +84,7 @@ function diseaseSection(rows) {
       h("small", [term(organ), term(method), scale && t("onScale", { scale })].filter(Boolean).join(" · ")),
     ),
     table(rows, [
-      ["block", (row) => [row.block, row.treatment].filter(Boolean).join(" / ")],
+      ["block", plot],
       ["date", (row) => row.date ?? "–"],
       [measure, (row) => h(".estimate", h("span", range(...estimate(row, measure))), gauge(...estimate(row, measure)))],
       units === null
@@ -77,7 +126,8 @@ export async function surveyResult(element, id) {
       fill(title, (await call("PATCH", path, {}, { title: name })).title),
     );
   const methods = new Set(survey.efficacy.map((row) => row.method));
-  const file = (name) => h("a.chip", { href: url(`${path}/${name}`), download: name }, icon("download"), name);
+  const link = (name) => url(`${path}/${name}`, { language: language() });
+  const file = (name) => h("a.chip", { href: link(name), download: name }, icon("download"), name);
   const count = (key) => [key, (row) => number(row[key]), true];
   fill(
     element,
@@ -99,10 +149,12 @@ export async function surveyResult(element, id) {
       ),
       h(
         ".row.actions",
-        h("a.button.primary", { href: url(`${path}/report.html`), target: "_blank" }, icon("report"), t("openReport")),
+        h("a.button.primary", { href: link("report.html"), target: "_blank" }, icon("report"), t("openReport")),
         iconButton("remove", t("deleteSurvey"), remove),
       ),
     ),
+    survey.trial.length > 0 && trialSection(survey.trial),
+    survey.thresholds.length > 0 && thresholdSection(survey.thresholds),
     notes.length > 0 &&
       h(
         "ul.notice",
@@ -123,8 +175,8 @@ export async function surveyResult(element, id) {
           ["disease", (row) => term(row.disease)],
           ["organ", (row) => term(row.organ)],
           methods.size > 1 && ["method", (row) => term(row.method)],
-          ["measure", (row) => t(row.measure)],
-          ["efficacy", (row) => range(...estimate(row, "efficacy")), true],
+          ["measure", (row) => text().measure_words[row.measure]],
+          ["efficacy", efficacy, true],
         ],
       ),
     ],

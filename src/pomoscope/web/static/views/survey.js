@@ -3,11 +3,12 @@
 import { about, call, get } from "../api.js";
 import { fill, h, once, refill } from "../dom.js";
 import { icon } from "../icons.js";
-import { explain, moment, percent, t } from "../language.js";
+import { explain, language, moment, percent, t } from "../language.js";
 import { contentsOf, titleOf } from "./home.js";
 import { labelOf, surveyFields } from "./survey-fields.js";
 import { answerText, layout, questionPart, readingParts } from "./survey-reading.js";
 import { surveyResult } from "./survey-result.js";
+import { thresholds, thresholdsField } from "./survey-thresholds.js";
 
 const TABLES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods";
 const FOLDERS = [
@@ -18,10 +19,11 @@ const FOLDERS = [
   "block/tree/date",
   "date/block/tree",
   "treatment/block/tree/date",
+  "block/treatment/tree/date",
 ];
 const SCALES = ["0-4", "0-5", "0-9", "1-9"];
 const ENCODINGS = ["gb18030", "big5", "cp932", "cp949", "cp1252", "cp1250", "cp1251"];
-const NOT_READ = ["title", "control", "coordinates"]; // fields that do not change how the input is read
+const NOT_READ = ["title", "comment", "coordinates"]; // fields that do not change how the input is read
 const ANSWERS = ["columns", "fill", "blanks"]; // fields that only questions set
 
 // What the user has filled in. It outlasts a change of language, and ends when they leave the form.
@@ -95,12 +97,9 @@ export async function surveyView(element, signal, id) {
     const names = [...offered.filter((each) => asked.batches.includes(each.id)).map(titleOf), ...(asked.tables ?? [])];
     button.setAttribute("aria-busy", (button.disabled = true));
     try {
-      const survey = await call(
-        "POST",
-        "/surveys",
-        {},
-        { ...asked, title: asked.title ?? names.join(", ").slice(0, 200) },
-      );
+      const title = asked.title ?? names.join(", ").slice(0, 200);
+      const body = { ...asked, title, thresholds: thresholds(), language: language() };
+      const survey = await call("POST", "/surveys", {}, body);
       if (!signal.aborted) location.hash = `#/survey/${survey.id}`;
     } catch (error) {
       showOutcome(reading, blame(error));
@@ -181,6 +180,8 @@ export async function surveyView(element, signal, id) {
         "section.card.stack",
         typed("title"),
         typed("control"),
+        typed("comment", { maxlength: 600 }),
+        thresholdsField(),
         ticked("coordinates", false),
         h(
           "details",

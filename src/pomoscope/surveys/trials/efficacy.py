@@ -2,21 +2,17 @@
 
 import datetime
 from collections import defaultdict
-from itertools import groupby
-from typing import Literal
 
-import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.phrases.voice import Message
 from pomoscope.surveys.correction import AuditStatus, overall_status
-from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio, ratio_limits, weighted_mean
 from pomoscope.surveys.names import name_key, natural_key
 from pomoscope.surveys.notes import note
-from pomoscope.surveys.summary import Measure, SummaryRow, Tally, measures_of, visits_named
-
-ROUND_DAYS = 3  # one assessment of a trial can take this much longer than a day
+from pomoscope.surveys.summary import Measure, Tally, measures_of, visits_named
+from pomoscope.surveys.trials.reduction import Replicates, reduction
+from pomoscope.surveys.trials.rounds import grouped, rounds_of
 
 
 class EfficacyRow(Struct, kw_only=True):
@@ -29,10 +25,10 @@ class EfficacyRow(Struct, kw_only=True):
     treated_pct: float
     control_pct: float
     efficacy_pct: float | None = None  # 100 × (1 − treated / control); None when the control has no disease
-    efficacy_low: float | None = None
+    efficacy_low: float | None = None  # None beside an upper limit where the data cannot tell
     efficacy_high: float | None = None
     since_first_pct: float | None = None  # the same for each one's change since the first date that both have
-    replicates: Literal["plots", "trees"]  # what the interval rests on
+    replicates: Replicates  # what the interval rests on
     scale: str | None
     method: str
     audit: AuditStatus | None
@@ -46,7 +42,7 @@ def efficacy(tallies: list[Tally], control: str) -> tuple[list[EfficacyRow], lis
 
     `control` names a treatment, or else a block, against which the other blocks are then compared.
     """
-    field, control = _find_control([tally.row for tally in tallies], control)
+    field, control = find_control(tallies, control)
     trials: dict[tuple[str, str, str], list[Tally]] = defaultdict(list)
     gaps: dict[str, list[Tally]] = defaultdict(list)  # by the code of their note
     for tally in (tally for tally in tallies if tally.estimates):
@@ -61,10 +57,10 @@ def efficacy(tallies: list[Tally], control: str) -> tuple[list[EfficacyRow], lis
 
 def _trial(tallies: list[Tally], field: str, control: str, gaps: dict[str, list[Tally]]) -> list[EfficacyRow]:
     """One disease on one organ. A comparison has every plot that was assessed in its round, or is not made."""
-    plots = {name: {tally.label for tally in group} for name, group in _grouped(tallies, field).items()}
+    plots = {name: {tally.label for tally in group} for name, group in grouped(tallies, field).items()}
     rows, firsts = [], dict[tuple[str, Measure], EfficacyRow]()
-    for assessed in _rounds(tallies):
-        groups = _grouped(assessed, field)
+    for assessed in rounds_of(tallies):
+        groups = grouped(assessed, field)
         for name in sorted(groups.keys() - {control}, key=natural_key):
             if control not in groups:
                 gaps["no_control"] += groups[name]
@@ -77,7 +73,9 @@ def _trial(tallies: list[Tally], field: str, control: str, gaps: dict[str, list[
                 if lacking := [tally for tally in both if measure not in tally.estimates]:
                     gaps["no_efficacy"] += lacking
                     continue
-                row = _compare(measure, name, groups[name], control, groups[control])
+                row = _compare(measure, field, groups[name], groups[control])
+                if row.treated_plots + row.control_plots < len(both):
+                    gaps["unpaired"] += groups[name]
                 first = firsts.setdefault((name, measure), row)
                 if first is not row and row.date and first.treated_pct and first.control_pct and row.control_pct:
                     change = row.treated_pct / first.treated_pct / (row.control_pct / first.control_pct)
@@ -86,31 +84,11 @@ def _trial(tallies: list[Tally], field: str, control: str, gaps: dict[str, list[
     return rows
 
 
-def _grouped(tallies: list[Tally], field: str) -> dict[str, list[Tally]]:
-    groups = defaultdict(list)
-    for tally in tallies:
-        groups[getattr(tally.row, field)].append(tally)
-    return groups
-
-
-def _rounds(tallies: list[Tally]) -> list[list[Tally]]:
-    """Visits that belong to one assessment: they lie close together, and no plot has two."""
-    rounds: list[list[Tally]] = []
-    in_order = sorted(tallies, key=lambda tally: tally.row.date or datetime.date.max)
-    for date, same_day in groupby(in_order, lambda tally: tally.row.date):
-        visits, began = list(same_day), rounds[-1][0].row.date if rounds else None
-        is_close = date and began and (date - began).days <= ROUND_DAYS
-        if is_close and {tally.label for tally in visits}.isdisjoint(tally.label for tally in rounds[-1]):
-            rounds[-1] += visits
-        else:
-            rounds.append(visits)
-    return rounds
-
-
-def _find_control(rows: list[SummaryRow], control: str) -> tuple[str, str]:
+def find_control(tallies: list[Tally], control: str) -> tuple[str, str]:
+    """Whether it is a treatment or a block, and its name as the survey spells it."""
     known = []
     for field in ("treatment", "block"):
-        names = {name_key(name): name for name in {getattr(row, field) for row in rows} if name}
+        names = {name_key(name): name for name in {getattr(tally.row, field) for tally in tallies} if name}
         if name_key(control) in names:
             return field, names[name_key(control)]
         known += sorted(names.values(), key=natural_key)
@@ -119,41 +97,32 @@ def _find_control(rows: list[SummaryRow], control: str) -> tuple[str, str]:
     )
 
 
-def _compare(measure: Measure, name: str, treated: list[Tally], control: str, untreated: list[Tally]) -> EfficacyRow:
-    row, replicated = treated[0].row, min(len(treated), len(untreated)) > 1
-    top, bottom = (_mean([tally.estimates[measure] for tally in plots], replicated) for plots in (treated, untreated))
-    dates = [tally.row.date for tally in treated + untreated if tally.row.date]
-    compared = EfficacyRow(
-        treatment=name,
-        control=control,
+def _compare(measure: Measure, field: str, treated: list[Tally], untreated: list[Tally]) -> EfficacyRow:
+    row, dates = treated[0].row, [tally.row.date for tally in treated + untreated if tally.row.date]
+    found = reduction(
+        *(
+            {t.row.block if field == "treatment" else t.label: t.estimates[measure] for t in side}
+            for side in (treated, untreated)
+        )
+    )
+    value, low, high = found.efficacy()
+    return EfficacyRow(
+        treatment=getattr(row, field),
+        control=getattr(untreated[0].row, field),
         date=row.date,
         disease=row.disease,
         organ=row.organ,
         measure=measure,
-        treated_pct=100 * top.value,
-        control_pct=100 * bottom.value,
-        replicates="plots" if replicated else "trees",
+        treated_pct=100 * found.treated,
+        control_pct=100 * found.control,
+        efficacy_pct=value,
+        efficacy_low=low,
+        efficacy_high=high,
+        replicates=found.replicates,
         scale=row.scale,
         method=row.method,
         audit=overall_status(tally.row.audit for tally in treated + untreated),
-        treated_plots=len(treated),
-        control_plots=len(untreated),
+        treated_plots=found.treated_plots,
+        control_plots=found.control_plots,
         days_apart=(max(dates) - min(dates)).days if dates else 0,
     )
-    if bottom.value > 1e-12:
-        compared.efficacy_pct = 100 * (1 - top.value / bottom.value)
-        if (top_limits := limits(top)) and (bottom_limits := limits(bottom)):
-            low, high = ratio_limits(top.value, top_limits, bottom.value, bottom_limits)
-            compared.efficacy_low, compared.efficacy_high = 100 * (1 - high), 100 * (1 - low)
-    return compared
-
-
-def _mean(plots: list[SurveyEstimate], replicated: bool) -> SurveyEstimate:
-    """Plots weigh the same. A treatment is given to a whole plot, so where there are several they are the clusters."""
-    mean = weighted_mean(plots, [1 / len(plots)] * len(plots))
-    if mean.value == 0:  # the bound for no disease rests on all the trees
-        mean.freedom = sum(plot.freedom + 1 for plot in plots) - 1
-    elif replicated:
-        between = ratio(np.array([plot.value for plot in plots]), np.ones(len(plots)))
-        mean.clusters, mean.residuals, mean.freedom = between.clusters, between.residuals, between.freedom
-    return mean

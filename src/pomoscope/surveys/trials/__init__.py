@@ -1,0 +1,1 @@
+"""Treatments against a control and against each other."""
