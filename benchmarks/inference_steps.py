@@ -105,13 +105,11 @@ def ours(model, source, *flags):
 
     import cv2
 
-    from pomoscope.inference.analyser import Analyser
-    from pomoscope.inference.backend import usable_cores
-    from pomoscope.jobs.detect import detect
+    from pomoscope import Analyser, detect  # by their public names, which earlier versions have too
 
     cv2.setNumThreads(1)  # as the command does
     confidence = None if "own-threshold" in flags else 0.25
-    analyser = Analyser(model, confidence=confidence, streams=usable_cores())
+    analyser = Analyser(model, confidence=confidence, streams=len(os.sched_getaffinity(0)))
     options = {"every_frame": True} if "every-frame" in flags else {}  # which 0.2.0 does not take
     with tempfile.TemporaryDirectory() as out:
         warm, counts = threading.Event(), []

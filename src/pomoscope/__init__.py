@@ -34,8 +34,12 @@ if TYPE_CHECKING:
     from pomoscope.jobs.train import train as train
     from pomoscope.media.lighting import unassessable as unassessable
     from pomoscope.pipeline.footage import watch as watch
+    from pomoscope.pipeline.photos import assess as assess
+    from pomoscope.pipeline.watching import Watcher as Watcher
     from pomoscope.records import Finding as Finding
     from pomoscope.records import Result as Result
+    from pomoscope.report.arrays import draw as draw
+    from pomoscope.report.arrays import masks as masks
     from pomoscope.results.corrections import read_reviewed as read_reviewed
     from pomoscope.results.reading import read_results as read_results
     from pomoscope.teaching.suggesting import photos_to_review as photos_to_review
@@ -62,6 +66,9 @@ _NAMES = {
     "results.corrections": ["read_reviewed"],
     "media.lighting": ["unassessable"],
     "pipeline.footage": ["watch"],
+    "pipeline.photos": ["assess"],
+    "pipeline.watching": ["Watcher"],
+    "report.arrays": ["draw", "masks"],
     "results.reading": ["read_results"],
     "records": ["Finding", "Result"],
     "teaching.suggesting": ["photos_to_review"],

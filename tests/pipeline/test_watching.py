@@ -6,12 +6,7 @@ import pytest
 from support.models import GREEN, RED, YELLOW, paint
 from support.videos import backdrop, examining_model, row_of_leaves, walk_past
 
-from pomoscope.errors import PomoscopeError
-from pomoscope.inference.analyser import Analyser
-from pomoscope.pipeline.footage import watch
-from pomoscope.pipeline.photos import assess
-from pomoscope.pipeline.watching import Watcher
-from pomoscope.report.arrays import draw, masks
+from pomoscope import Analyser, PomoscopeError, Watcher, assess, draw, masks, watch
 
 RUSTY = paint((256, 192), [((60, 50, 160, 150), GREEN), ((90, 80, 130, 120), RED)])
 

@@ -17,7 +17,7 @@ from pomoscope.inference.engines import open_backend
 from pomoscope.inference.examiner import Examiner
 from pomoscope.inference.locator import Locator
 from pomoscope.inference.scales import DEFAULT_SCALE, load_scale
-from pomoscope.media.photos import Photo, photo_size, read_photo
+from pomoscope.media.photos import Photo, photo_from, photo_size, read_photo
 from pomoscope.records import Finding, Run, Scale
 
 
@@ -110,10 +110,7 @@ class Analyser:
             return picture
         if isinstance(picture, Path | str):
             return self.read(Path(picture))
-        pixels = np.asarray(picture)
-        if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-            raise PomoscopeError(f"Expected an H×W×3 RGB array of uint8, but got {pixels.shape} of {pixels.dtype}.")
-        return Photo(pixels=np.ascontiguousarray(pixels), width=pixels.shape[1], height=pixels.shape[0])
+        return photo_from(picture)
 
 
 def _checked(confidence: float) -> float:
