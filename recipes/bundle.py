@@ -9,20 +9,19 @@ from msgspec.structs import replace
 
 from pomoscope.card import BUNDLED, read_card, write_card
 from pomoscope.inference.analyser import Analyser
+from recipes.orchard import SIBLINGS
 from recipes.running import folders
-from recipes.scoring import SCORERS, rounded, score_left_out
+from recipes.scoring.scorers import SCORERS, rounded
 
 PROSE = msgspec.yaml.decode(Path(__file__).with_name("cards.yaml").read_bytes())
-LEFT_OUT = {"lab-leaves": "orchard-without-lab", "web-leaves": "orchard-without-web"}
 
 
 def bundle(data: Path, work: Path, name: str) -> None:
     folder, prose = work / name / "model", PROSE["models"][name]
     results = {"method": PROSE["method"], **SCORERS[name](Analyser(folder), data, "test")}
     if name == "orchard":
-        results["source_left_out_of_training"] = {
-            source: score_left_out(Analyser(work / run), data, source, "test") for source, run in LEFT_OUT.items()
-        }
+        for scorer, model in (("blocks", name), ("robustness", name), *zip(SIBLINGS, SIBLINGS, strict=True)):
+            results |= SCORERS[scorer](Analyser(work / model), data, "test")
     card = replace(
         read_card(folder),
         summary=prose["summary"],

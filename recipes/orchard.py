@@ -4,13 +4,12 @@ Each stage grows from a base that has seen none of what the siblings leave out, 
 `detector` and `examiner` do not depend on each other and can run side by side; then come `siblings` and `assemble`.
 """
 
-import shutil
 import sys
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from pomoscope.card import graph_path, read_card, weights_path, write_card
+from pomoscope.card import copy_stage, read_card, write_card
 from pomoscope.training.recipe import load_recipe
 from pomoscope.training.stage import organs_only
 from recipes import orchard_data
@@ -59,9 +58,8 @@ def assemble(data: Path, work: Path) -> None:
 def _join(detector: Path, examiner: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     first, second = read_card(detector), read_card(examiner)
-    for stage, folder in (("detector", detector), ("examiner", examiner)):
-        for path in (graph_path, weights_path):
-            shutil.copyfile(path(folder, stage), path(out, stage))
+    copy_stage("detector", detector, out)
+    copy_stage("examiner", examiner, out)
     training = {"detector": first.training["detector"], "examiner": second.training["examiner"]}
     write_card(out, replace(first, name=out.parent.name, examiner=second.examiner, training=training, results={}))
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from recipes.scoring.blocks import score_blocks
 from recipes.scoring.orchard import score_orchard, score_robustness, score_without_lab, score_without_web
 from recipes.scoring.papers import score_lesions, score_mosaic
 
@@ -9,6 +10,7 @@ SCORERS = {
     "mosaic": score_mosaic,
     "lesions": score_lesions,
     "orchard": score_orchard,
+    "blocks": score_blocks,
     "robustness": score_robustness,
     "orchard-without-web": score_without_web,
     "orchard-without-lab": score_without_lab,
