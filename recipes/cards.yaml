@@ -1,8 +1,8 @@
-# The words on the bundled models' cards. The figures come from scoring.py.
+# The words on the bundled models' cards. The figures come from scoring/.
 terms: For research and non-commercial use only, because some of the training photos have such terms or state none.
 method: >-
   On the public sets' test splits, through the pipeline that users run. low and high are a 95% interval from 1,000
-  resamples of photo groups. recipes/scoring.py defines each figure.
+  resamples of photo groups. recipes/scoring defines each figure.
 limits:
   - It does not cover trunks, branches, Valsa canker, white rot or anthracnose; no labelled photos of them were found.
   - It has not been tried in an orchard against a pathologist's ratings. Audit a sample before relying on its totals.
@@ -24,12 +24,25 @@ sources:
     github.com/ST4NSB/detecting-apple-fruit-diseases. Web photos; no terms stated.
   orchard-fruit: >-
     orchard-fruit: AppleBBCH81 (LatHort, Latvia). CC BY 4.0.
+  more-field-leaves: >-
+    more-field-leaves: further photos and labels from Plant Pathology 2021, under the same terms.
+  other-plants: >-
+    other-plants and other-masks: PlantDoc (Singh et al. 2020), CC BY 4.0; masks from
+    github.com/Fakhre-Alam-Hub/Leaf-Disease-Segmentation, no terms stated.
+  rated-leaves: >-
+    rated-leaves: PlantVillage photos, with ratings from AI Challenger 2018, which states no terms.
+  canopy-fruit: >-
+    canopy-fruit: AppleBBCH76 (LatHort, Latvia). CC BY 4.0, as its re-packager states.
+  trunks: >-
+    trunks: github.com/Jostan86/trunk_width_estimator. No terms stated.
+  teacher: >-
+    Teacher: google/siglip2-base-patch16-224, whose features the examiner learned to imitate. Apache-2.0.
   objects: >-
     Other objects: 14 sample photos that come with scikit-image. Public domain, CC0 or no known restrictions.
   imagenet: >-
-    Backbones: timm's mobilenetv4_conv_small.e2400_r224_in1k and convnext_atto.d2_in1k, trained on ImageNet-1k. Apache-2.0.
+    Backbones: timm's mobilenetv3_large_100.ra_in1k and convnext_atto.d2_in1k, trained on ImageNet-1k. Apache-2.0.
   ours: >-
-    Mosaic grades, mosaic lesion masks and most outlines are model-labelled (recipes/labels), not drawn by people.
+    Mosaic grades, mosaic lesion masks, estimated shares and most outlines are model-labelled (recipes/labels), not drawn by people.
 models:
   mosaic:
     summary: DTF-YOLO11n. Grades each leaf healthy, or light, moderate or severe for apple mosaic, by its look.
@@ -49,13 +62,17 @@ models:
       - Each class but rust comes from one collection, and it was not scored on a source left out of training.
   orchard:
     summary: The default. Finds each leaf and fruit, names its diseases, and measures and grades the diseased area.
-    sources: [mosaic, field-leaves, leaf-masks, lab-leaves, web-leaves, fruit, orchard-fruit, objects, imagenet, ours]
+    sources:
+      [mosaic, field-leaves, more-field-leaves, leaf-masks, lab-leaves, web-leaves, other-plants, rated-leaves, fruit,
+       orchard-fruit, canopy-fruit, trunks, objects, imagenet, teacher, ours]
     limits:
-      - On photos from a new source, do not trust it to tell frogeye, Alternaria and grey spot apart; see the trials with a source left out.
+      - It is less accurate in an orchard that it has not seen. There it answers `unknown` or `unidentified` more often.
+      - In a new orchard, do not trust it to tell frogeye, Alternaria and grey spot apart.
+      - Faint damage of a kind that it never learned can pass as healthy.
       - Mosaic, powdery mildew, Alternaria, grey spot and Marssonina each come from one collection, and were never tested on another.
       - >-
-        Area was checked against masks drawn by people for Alternaria, grey spot and rust only, and only up to 25% of a leaf.
-        For mosaic and frogeye it was checked against model-labelled masks. Other diseases get no area and no grade.
+        For scab, powdery mildew, Marssonina, sooty blotch and unidentified damage the area is a rough estimate.
+        Leaf areas were checked against people's masks only for Alternaria, grey spot and rust, and only up to 25% of a leaf.
       - A second disease is often missed; few real photos show two.
-      - An organ under 56 pixels long, once the photo is decoded at 1,000 pixels or more, is `unknown`.
+      - A leaf or fruit with fewer than 56 pixels along its length is `unknown`.
       - Fruit labels are noisy web labels; blotch mixes sooty blotch with other spots, and rot names no pathogen.
