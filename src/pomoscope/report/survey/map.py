@@ -91,6 +91,7 @@ class MapFrame:
         # Of dots that would cover each other, the worst is kept.
         dots = sorted({(dot.x // CELL, dot.y // CELL): dot for dot in sorted(dots)}.values())
         radius, labels = 4.5 if len(dots) < 150 else 2.5, apart(labels)
+        names = tree_names(dots, radius, labels)
         return Map(
             frame=self,
             dates=list({tally.row.date for tally in tallies}),
@@ -98,7 +99,8 @@ class MapFrame:
                 (path, colours.get(id(outline))) for outline, path in zip(self._outlines, self._paths, strict=True)
             ],
             dots=dots,
-            names=tree_names(dots, radius, labels),
+            # A few names among many blocks would only hide the dots.
+            names=names if len(tallies) == 1 or len(names) > 0.7 * sum(bool(dot.name) for dot in dots) else [],
             labels=labels,
             radius=radius,
         )

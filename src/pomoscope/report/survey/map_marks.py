@@ -55,7 +55,7 @@ def caption(x: float, y: float, name: str, value: float | None) -> BlockCaption:
 
 def _half_width(name: str) -> float:
     """Of a label with its figure, roughly."""
-    return 3.3 * (cell_len(name) + 5)
+    return 3 * (cell_len(name) + 5)
 
 
 def apart(labels: list[BlockCaption]) -> list[BlockCaption]:
@@ -73,7 +73,7 @@ def tree_names(dots: list[Dot], radius: float, labels: list[BlockCaption]) -> li
     """Below, above or beside each tree, worst first, wherever the name covers no dot and no other name."""
     taken = np.reshape(
         [(dot.x - radius, dot.y - radius, dot.x + radius, dot.y + radius) for dot in dots]
-        + [(x - _half_width(name), y - 11, x + _half_width(name), y + 2) for x, y, name, _ in labels],
+        + [(x - _half_width(name), y - 9, x + _half_width(name), y + 2) for x, y, name, _ in labels],
         (-1, 4),
     )
     names = []

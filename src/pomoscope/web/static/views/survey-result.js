@@ -157,7 +157,7 @@ export async function surveyResult(element, id) {
     survey.thresholds.length > 0 && thresholdSection(survey.thresholds),
     notes.length > 0 &&
       h(
-        "ul.notice",
+        "ul.notice.under",
         notes.map((note) => h("li", say(note))),
       ),
     found.length

@@ -8,13 +8,15 @@ import { t, term, text } from "../language.js";
 const MEASURES = ["incidence", "dsi", "area", "tree_share", "photo_share"];
 const NO_DISEASES = ["healthy", "unknown"];
 
+const style = { flex: "1 1 7rem" }; // two controls to a line on a phone
+
 const remembered = () => JSON.parse(localStorage.thresholds ?? "[]");
 
 /** A row without a number is no threshold yet. */
 export const thresholds = () => remembered().filter((row) => row.threshold_pct !== null);
 
 export function thresholdsField() {
-  const [rows, list] = [remembered(), h(".stack.tight")];
+  const [rows, list] = [remembered(), h(".stack")];
   const save = () => (localStorage.thresholds = JSON.stringify(rows));
   const own = about.models.flatMap((model) => model.categories.map((category) => category.disease).filter(Boolean));
   const diseases = [...new Set([...about.diseases.map(({ name }) => name), ...own, "any"])].filter(
@@ -24,14 +26,13 @@ export function thresholdsField() {
   function line(row) {
     const choice = (key, label, values, name) =>
       select(
-        { "aria-label": t(label), "data-of": key, onchange: ({ target }) => ((row[key] = target.value), save()) },
+        { style, "aria-label": t(label), onchange: ({ target }) => ((row[key] = target.value), save()) },
         values.map((value) => [value, name(value), value === row[key]]),
       );
     const oninput = ({ target }) => ((row.threshold_pct = target.value === "" ? null : Number(target.value)), save());
-    const limits = { type: "number", min: 0, max: 100, step: "any" };
+    const limits = { style, type: "number", min: 0, max: 100, step: "any" };
     return h(
       ".row",
-      { style: { display: "grid", "grid-template-columns": "3fr 2fr 3fr 2fr auto" } },
       choice("disease", "disease", diseases, term),
       choice("organ", "organ", ["leaf", "fruit"], term),
       choice("measure", "measure", MEASURES, (name) => text().measures[name]),
