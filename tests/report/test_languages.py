@@ -52,5 +52,5 @@ def test_a_folder_keeps_its_language_until_another_is_given(tmp_path):
 
     english, chinese, kept = run(None), run("zh"), run(None)
     assert chinese == kept and chinese[2:] == english[2:] and chinese[1] != english[1]
-    assert all(text in chinese[0].decode() for text in ("检测结果：北区", "花叶病", "b.jpg：文件为空", 'lang="zh-CN"'))
+    assert all(text in chinese[0].decode() for text in ("检测结果：out", "花叶病", "b.jpg：文件为空", 'lang="zh-CN"'))
     assert run("en")[:2] == english[:2]

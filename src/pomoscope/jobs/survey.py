@@ -93,6 +93,7 @@ def survey(
     coordinates: bool = True,
     thresholds: str | Path | Sequence[Threshold] = (),
     title: str | None = None,
+    source_names: Sequence[str] = (),
     comment: str | None = None,
     language: Language = "en",
     translations: Sequence[Language] = (),
@@ -111,7 +112,8 @@ def survey(
     `names` gives result folders the block's name for photos that nothing else places.
 
     `thresholds` are the user's own, or a table of them. `comment` stands on the grower's page. The report and the
-    workbook are in `language`, with a copy such as report.zh.html for each of the `translations`.
+    workbook are in `language`, with a copy such as report.zh.html for each of the `translations`. The report
+    calls the sources by their `source_names`, or else by their own.
     """
     out = Path(out).expanduser()
     for each in (language, *translations):
@@ -140,6 +142,7 @@ def survey(
     )
     found = analyse(read, control, limits)
     del read  # its flat arrays are as large as the figures, and writing needs memory too
+    found.sources = list(source_names) or found.sources
     found.notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
     messages = [*map(stored_note, found.notices), *found.caveats, *found.notes]
 

@@ -59,7 +59,7 @@ def write_report(
         path,
         "detections.html",
         language,
-        name=name or say.join(tally.given) or folder.resolve().name,
+        name=name or folder.resolve().name,
         has_links=has_links,
         run=run,
         files=files,

@@ -12,7 +12,7 @@ from pomoscope.records import HEALTHY, UNKNOWN, Finding, Result, Run, Unassessed
 from pomoscope.results.severities import Severities
 
 # The report stays small however large the run; the tables have everything.
-MAX_GALLERY, MAX_ROWS, MAX_NAMES = 24, 100, 4
+MAX_GALLERY, MAX_ROWS = 24, 100
 
 
 class Kind(Struct):
@@ -40,7 +40,6 @@ class FolderCounts:
         self.notes: Counter[str] = Counter()
         self.failures: list[Result] = []
         self.days: set[datetime.date] = set()
-        self.given: dict[str, None] = {}  # the names of the first few folders that `detect` was given
         self._ranks = {grade.name: rank for rank, grade in enumerate(run.scale.grades)} if run.scale else {}
         self._worst: dict[str, list[tuple[tuple[float, ...], int, Result]]] = defaultdict(list)
         self._added = 0
@@ -54,8 +53,6 @@ class FolderCounts:
             return
         if result.day:
             self.days.add(result.day)
-        if result.path and len(self.given) < MAX_NAMES:
-            self.given |= dict.fromkeys(result.outer_folders[-1:])
         if result.unassessed:
             self.unassessed[result.unassessed] += 1
             self.photos += result.frame is None

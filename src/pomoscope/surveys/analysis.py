@@ -117,7 +117,7 @@ def analyse(read: Input, control: str | None = None, thresholds: Sequence[Thresh
         trial=compare_treatments(tallies, control if field == "treatment" else None),
         decisions=decisions,
         agreement=[agreement(method, photos) for method, photos in results.audited.items()],
-        sources=[*results.given, *(table.name for table in read.tables)],
+        sources=[*results.names, *(table.name for table in read.tables)],
         photos=results.photos,
         accounting=_accounting(results.photos),
         outlines=read.placer.outlines,

@@ -162,14 +162,14 @@ class Placer:
     def _folder(self, result: Result) -> str:
         inner = "" if "://" in result.source else posixpath.dirname(result.source)
         # A pattern may reach above the folder that `detect` was given.
-        return "/".join([*self.outer_levels(result), inner]) if self._pattern else inner
+        return "/".join([*self._outer_levels(result), inner]) if self._pattern else inner
 
     def _given_folder(self, result: Result) -> str:
         """The folder that `detect` was given, after its parent if either is a date: the last resort for a name."""
-        levels = self.outer_levels(result)[-2:]
+        levels = self._outer_levels(result)[-2:]
         return "/".join(levels if _has_date(*levels) else levels[-1:])
 
-    def outer_levels(self, result: Result) -> list[str]:
+    def _outer_levels(self, result: Result) -> list[str]:
         levels = result.outer_folders
         return levels if self._name is None else [*levels[:-1], self._name]
 

@@ -43,23 +43,22 @@ class ResultReader:
         self.photos: list[SurveyedPhoto] = []
         self.audited: dict[Method, list[CheckedPhoto]] = defaultdict(list)
         self.worst = Worst()
-        self.given: dict[str, None] = {}  # for each result folder, the name of the folder that its first photo came in
+        self.names: list[str] = []
         self.notices: list[str] = []  # what the runs' own reports say first, such as that the pictures are rendered
         self._seen, self._placer, self._main_only, self._progress = seen, placer, main_only, progress
         self._duplicates: dict[Method, Duplicates] = defaultdict(Duplicates)
         self._videos: dict[Cluster, dict[VisitKey, int]] = defaultdict(dict)
 
     def read(self, folders: Sequence[Path]) -> None:
-        for folder, name in zip(folders, _short_names(folders), strict=True):
+        self.names = _short_names(folders)
+        for folder, name in zip(folders, self.names, strict=True):
             run, corrections, audit = read_run(folder), read_corrections(folder), read_audit(folder)
             check_finished(folder)
             method = self._method(run, folder)
             self._placer.begin(folder)
             self._duplicates[method].next_folder()
             self.notices += [str(run.settings["notice"])] if run.settings.get("notice") else []
-            for at, result in enumerate(read_results(folder)):
-                if not at:
-                    self.given[(self._placer.outer_levels(result) or [name])[-1] or name] = None
+            for result in read_results(folder):
                 reviewed = corrected(result, corrections) if corrections else None
                 photo, listed = self._place(reviewed or result, name, method)
                 self.photos.append(photo)

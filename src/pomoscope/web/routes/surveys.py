@@ -173,6 +173,8 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
         options |= {
             name: getattr(asked, name) for name in ("coordinates", "thresholds", "title", "comment", "language")
         }
+        batches = map(desk.workspace.batch, asked.batches)
+        options["source_names"] = [*(batch.record.name or batch.id for batch in batches), *asked.tables]
         report = survey(**options, out=out, translations=[each for each in LANGUAGES if each != asked.language])
     shown = ShownSurvey(
         id=out.name,
