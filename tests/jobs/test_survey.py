@@ -170,6 +170,7 @@ def test_the_command(results, tmp_path):
     broken = write_results(tmp_path / "broken", [Result(source="a.jpg", status="error", error="empty")])
     failed = run(results, broken, "--json")
     assert (failed.exit_code, json.loads(failed.stdout)["failed"]) == (1, 1)
+    assert read_csv(tmp_path / "out/photos.csv")[-1]["reason"] == "empty"
 
 
 def test_the_command_asks_and_shows_how_it_read(tmp_path):

@@ -48,7 +48,7 @@ def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, Shee
         start = list(islice(rows(), SHEET_ROWS + 1))
         if start or name == "summary":
             is_long = len(start) > SHEET_ROWS
-            write_csv(out / f"{name}.csv", header, rows() if is_long else start)
+            write_csv(out / f"{name}.csv", header, cells(name, header, rows() if is_long else start, Voice("en")))
             written[name] = Sheet(header, rows if is_long else start.copy) if name == "summary" or not is_long else None
     return written
 
@@ -59,7 +59,7 @@ def write_sheets(path: Path, tables: dict[str, Sheet | None], about: Sequence[st
         (
             say(f"sheets.{name}"),
             [heading(column, say) for column in sheet.header],
-            cells(name, sheet.header, list(islice(sheet.rows(), 1_000_000)), say),
+            list(cells(name, sheet.header, islice(sheet.rows(), 1_000_000), say)),
         )
         for name, sheet in tables.items()
         if sheet

@@ -1,9 +1,11 @@
-"""A survey's tables as the workbook's sheets, in a language. In English they are the CSV files' own."""
+"""A survey's tables in a language. In English, which the CSV files use, all names stay as they are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from pomoscope.phrases.voice import Message, Voice
+
+Rows = Iterable[Sequence[object]]
 
 NAMING = ("disease", "second_disease", "organ", "grade", "second_grade", "status", "audit", "measure", "method")
 CODED = ("verdict", "over", "design", "replicates", "area_from", "cluster")
@@ -18,7 +20,7 @@ def heading(name: str, say: Voice) -> str:
     return say("columns.grade_count", grade=name[2:]) if name.startswith("n_") else name
 
 
-def cells(sheet: str, header: Sequence[str], rows: list[Sequence[object]], say: Voice) -> list[Sequence[object]]:
+def cells(sheet: str, header: Sequence[str], rows: Rows, say: Voice) -> Rows:
     @cache
     def word(name: str) -> str:
         section = next((each for each in ("cells", "measure_words") if say.has(each, name)), None)
@@ -26,9 +28,12 @@ def cells(sheet: str, header: Sequence[str], rows: list[Sequence[object]], say: 
 
     worded = () if say.language == "en" else (*NAMING, *CODED, *["source"] * (sheet == "anova"))
     places = [at for at, name in enumerate(header) if name in (*worded, "reason")]
-    translated = [list(row) for row in rows] if places else []
-    for row in translated:
+
+    def translated(row: Sequence[object]) -> list[object]:
+        row = list(row)
         for at in places:
             if cell := row[at]:
                 row[at] = say(cell) if isinstance(cell, Message) else word(str(cell))
-    return [*translated] or rows
+        return row
+
+    return map(translated, rows) if places else rows
