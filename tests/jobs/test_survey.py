@@ -118,6 +118,16 @@ def test_coordinates_can_be_left_out_even_after_a_run_with_them(results, blocks,
     assert not any(re.search(rb"81\.23|40\.54|Map of|" + re.escape(bytes(tmp_path)), text) for text in contents)
 
 
+def test_positions_in_a_table_do_not_pass_through_without_coordinates(tmp_path):
+    header = "block,tree,date,disease,grade,Lat,easting_m,waypoint,cultivar"
+    leaves = write_table(tmp_path / "t.csv", "A,1,2026-06-01,scab,1,40.54,512345,N40.5432 E81.2345,Gala", header=header)
+    assert len(survey(leaves, out=tmp_path / "out").summary[0].details) == 4
+    report = survey(leaves, out=tmp_path / "out", coordinates=False)
+    assert report.summary[0].details == {"cultivar": "Gala"}
+    assert report.reading.tables[0].ignored == ["Lat", "easting_m", "waypoint"]
+    assert not any(re.search(rb"40\.54|512345", path.read_bytes()) for path in report.out.iterdir())
+
+
 def test_the_worst_leaves_are_shown_without_their_position(tmp_path):
     exif = Image.Exif()
     exif[0x8825] = {1: "N", 2: (40.0, 30.0, 0.0), 3: "E", 4: (81.0, 15.0, 0.0)}

@@ -203,3 +203,45 @@ def test_other_columns_pass_through_and_the_reading_is_shown(tmp_path):
     assert (report.reading.tables[0].kept, report.reading.tables[0].ignored) == (["cultivar"], ["DSI"])
     assert (report.reading.visits[0].trees, report.reading.visits[0].units) == (1, 1)
     assert "Ignored: DSI" in report.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@disease,leaves,incidence %|@scab,50,20",
+        "@disease,n,% leaves infected|@scab,50,20",
+        "@disease,n,severity %,incidence|@scab,50,3.5,20",
+        "@病害,调查叶数,病叶率|@scab,50,20",
+    ],
+)
+def test_all_the_leaves_beside_an_incidence_do_not_pass_for_diseased(tmp_path, text):
+    with pytest.raises(PomoscopeError, match="not how many were diseased"):
+        figures(table(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "text", ["@disease,n,incidence|@scab,10,20|@healthy,40,", "@disease,grade,n,incidence|@scab,0,40,20|@scab,1,10,"]
+)
+def test_an_incidence_beside_counts_of_equal_leaves_is_worked_out_again(tmp_path, text):
+    assert figures(table(tmp_path, text))[0][:3] == ("scab", 10, 50)
+
+
+@pytest.mark.parametrize("heading", ["dose", "Rate (kg/ha)", "稀释倍数"])
+def test_each_dose_of_a_product_is_a_treatment(tmp_path, heading):
+    rows = "|captan,1,@scab,50,15|Captan,2,@scab,50,6|sulfur,5,@scab,50,24|untreated,,@scab,50,30"
+    found = analysed(table(tmp_path, f"product,{heading},@disease,total,infected{rows}"), control="untreated")
+    assert {row.treatment.lower(): row.efficacy_pct for row in found.efficacy} == approx(
+        {"captan 1": 50, "captan 2": 80, "sulfur": 20}
+    )
+
+
+def test_a_dose_that_changes_through_the_season_is_one_treatment(tmp_path):
+    path = table(tmp_path, "trt,dose,date,disease,total,infected|a,1,2026-06-01,scab,50,5|a,2,2026-06-11,scab,50,15")
+    assert [(row.treatment, row.audpc) for row in analysed(path).progress] == [("a", approx(200))]
+
+
+def test_a_treatment_that_is_written_only_once_is_not_pooled_with_the_others(tmp_path):
+    head = "treatment,block,disease,total,infected"
+    with pytest.raises(PomoscopeError, match="line 3: the treatment is empty"):
+        figures(table(tmp_path, f"{head}|captan,1,scab,50,15|,2,scab,50,5|untreated,1,scab,50,30|,2,scab,50,30"))
+    assert len(figures(table(tmp_path, f"{head}|captan,north,scab,50,15|,south,scab,50,5"))) == 2

@@ -27,6 +27,7 @@ from pomoscope.surveys.decisions import DecisionRow
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import PhotoList
 from pomoscope.surveys.placing import Placer
+from pomoscope.surveys.positions import drop_positions
 from pomoscope.surveys.progress import ProgressRow
 from pomoscope.surveys.questions import UnansweredError
 from pomoscope.surveys.reading import Reading
@@ -140,6 +141,8 @@ def survey(
         names=names,
         progress=progress,
     )
+    if not coordinates:
+        drop_positions(read.visits, read.reading)
     found = analyse(read, control, limits)
     del read  # its flat arrays are as large as the figures, and writing needs memory too
     found.sources = list(source_names) or found.sources

@@ -183,8 +183,9 @@ def collect(path: Path, sheet: Sheet, header: Sequence[Any], places: dict[str, i
 
     source = iter(full_rows())
     while chunk := list(islice(source, 500)):
+        cells = list(zip(*chunk, strict=False))
         for column, place in places.items():
-            codes[column].extend([seen[column][row[place]] for row in chunk])
+            codes[column].fromlist(list(map(seen[column].__getitem__, cells[place])))
     columns = {column: Column(list(map(cell_text, seen.pop(column))), np.asarray(codes[column])) for column in places}
     return Table(name, np.asarray(lines), columns, sheet.has_percent_format)
 

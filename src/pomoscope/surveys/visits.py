@@ -23,7 +23,7 @@ RECORDED, AT_DRAW, BY_MODEL = 1, 2, 4
 EVERY_ACCOUNT = RECORDED | AT_DRAW | BY_MODEL
 
 
-class Method(Struct, eq=False):
+class Method(Struct, eq=False, dict=True):
     """One model, or the tables, with one scale. Methods are never pooled."""
 
     name: str
@@ -44,9 +44,11 @@ class Method(Struct, eq=False):
         return 0 if finding.disease == HEALTHY and self.scale else self.place_of(finding.grade)
 
     def place_of(self, grade: str | None) -> int | None:
-        if grade is None or not self.scale:
-            return None
-        return next((at for at, each in enumerate(self.scale.grades) if each.name == grade), None)
+        return self._places.get(grade)
+
+    @cached_property
+    def _places(self) -> dict[str | None, int]:
+        return {grade.name: at for at, grade in enumerate(self.scale.grades)} if self.scale else {}
 
 
 class VisitKey(NamedTuple):

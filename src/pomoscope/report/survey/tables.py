@@ -7,17 +7,17 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct, structs
 
 from pomoscope.phrases import Language
 from pomoscope.phrases.voice import Voice
 from pomoscope.report.csv_file import write_csv
+from pomoscope.report.survey.leaves import LEAF_COLUMNS, leaf_rows, write_leaves
 from pomoscope.report.survey.translating import cells, heading
 from pomoscope.report.workbook import write_workbook
 from pomoscope.surveys.analysis import Survey
 from pomoscope.surveys.summary import SummaryRow, Tally, free_of
-from pomoscope.surveys.visits import RECORDED, SurveyedPhoto, Visit
+from pomoscope.surveys.visits import SurveyedPhoto
 
 TABLE_NAMES = (
     *("summary", "overall", "thresholds", "trial", "anova", "tukey"),
@@ -48,7 +48,11 @@ def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, Shee
         start = list(islice(rows(), SHEET_ROWS + 1))
         if start or name == "summary":
             is_long = len(start) > SHEET_ROWS
-            write_csv(out / f"{name}.csv", header, cells(name, header, rows() if is_long else start, Voice("en")))
+            path = out / f"{name}.csv"
+            if name == "leaves":
+                write_leaves(path, survey.visits)
+            else:
+                write_csv(path, header, cells(name, header, rows() if is_long else start, Voice("en")))
             written[name] = Sheet(header, rows if is_long else start.copy) if name == "summary" or not is_long else None
     return written
 
@@ -109,21 +113,6 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
         "efficacy": survey.efficacy,
         "agreement": survey.agreement,
     }
-    leaves = (
-        *PLACE,
-        "disease",
-        "grade",
-        "organ",
-        "second_disease",
-        "area_pct",
-        "scale",
-        "method",
-        "source",
-        "reviewed",
-        "second_grade",
-        "second_area_pct",
-        "area_estimated",
-    )
     return {
         "summary": Sheet(header, partial(_records, header, summary)),
         "overall": Sheet(OVERALL, lambda: (_overall(tally.row) for tally in survey.overall)),
@@ -137,7 +126,7 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
             lambda: (row for tally in survey.tallies for _, row in tree_rows(tally, details)),
         ),
         "photos": Sheet(columns, lambda: map(attrgetter(*columns), survey.photos)),
-        "leaves": Sheet(leaves, lambda: (row for visit in survey.visits for row in _leaves(visit))),
+        "leaves": Sheet(LEAF_COLUMNS, partial(leaf_rows, survey.visits)),
     }
 
 
@@ -175,25 +164,3 @@ def tree_rows(tally: Tally, details: list[str]) -> Iterator[tuple[int, Row]]:
             figures = count, round(diseased[at]), round(100 * diseased[at] / count, 3), index
             about = row.scale, row.method, *(map(visit.details_of(tree).get, details) if details else ())
             yield at, (row.block, row.treatment, tree, row.date, row.disease, row.organ, *figures, *about)
-
-
-def _leaves(visit: Visit) -> Iterator[Row]:
-    """Every organ that was counted in photos, in the form of a leaf table."""
-    method, block, treatment, date = visit.place
-    if not method.is_model or method.unit != "organ":
-        return
-    scale = method.scale
-    names: dict[int | None, str] = dict(enumerate(grade.name for grade in scale.grades)) if scale else {}
-    said = [(v.disease, names.get(v.grade), v.organ, v.second_disease) for v in visit.verdicts]
-    more = [(names.get(v.second_grade), v.area_estimated) for v in visit.verdicts]
-    kept = np.array([verdict.accounts & RECORDED for verdict in visit.verdicts], bool)[visit.unit_verdict]
-    areas = (
-        np.where(np.isnan(each), None, each)  # type: ignore[call-overload]
-        for each in (visit.unit_area, visit.unit_second_area.astype(float).round(3))
-    )
-    how = scale and scale.name, method.name
-    columns = (values[kept].tolist() for values in (visit.unit_sample, visit.unit_verdict, *areas))
-    for sample, verdict, area, second_area in zip(*columns, strict=True):
-        photo, (second_grade, estimated) = visit.photos[sample], more[verdict]
-        last = photo.source, photo.reviewed, second_grade, second_area, estimated
-        yield block, treatment, photo.tree, date, *said[verdict], area, *how, *last

@@ -28,6 +28,7 @@ LABELS = {
         "药剂处理",
         "药剂",
     ),
+    "dose": ("dosage", "rate", "concentration", "剂量", "用量", "浓度", "稀释倍数", "倍数"),
     "cultivar": ("variety", "cv", "genotype", "品种"),
     "row": ("行",),
     "tree": (*PLACE_COLUMNS["tree"], "树", "株", "植株", "样树", "样株", "调查点", "样点"),
@@ -53,6 +54,7 @@ _ROLES = {
 # Numbers that say where or under what conditions, and cannot change a count.
 HARMLESS = re.compile(
     r"\b(id|code|unnamed|x|y|shoot|branch|sample|spur|cluster|side|rater|scout|observer|lat\w*|long?|longitude|lng|alt"
+    r"|easting|northing|utm|gps"
     r"|altitude|elev\w*|age|year|plant(ed|ing)|height|dose|rate|temp\w*|rain\w*|humidity|rh|bbch|stage|yield|rootstock)\b"
     r"|号|年份|树龄|剂量|倍数|浓度|温度|湿度|经度|纬度|海拔"
 )
@@ -136,7 +138,7 @@ def label_role(heading: str) -> tuple[str, int] | None:
     """The role and the name's rank among those of the role."""
     key = heading_key(heading)
     plain = heading_key(re.sub(r"\([^()]*\)$", "", heading)) if "%" not in heading else key
-    found = _ROLES.get(key) or (_ROLES.get(plain) if _ROLES.get(plain, ("leaf",))[0] in PLACES else None)
+    found = _ROLES.get(key) or (_ROLES.get(plain) if _ROLES.get(plain, ("leaf",))[0] in (*PLACES, "dose") else None)
     return found or (("date", 99) if re.search(r"(?<![a-z])date(?![a-z])|日期", heading.casefold()) else None)
 
 

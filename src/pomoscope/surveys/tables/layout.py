@@ -15,12 +15,13 @@ from pomoscope.surveys.tables.clues import is_derived, is_numbering, role_by_wor
 from pomoscope.surveys.tables.finding import answer_for
 from pomoscope.surveys.tables.headings import HARMLESS, LABELS, PLACES, Heading, label_role, read_heading
 from pomoscope.surveys.tables.values import numbers_in
-from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
+from pomoscope.surveys.tables.words import GRADE_WORDS, diseases_in, is_blank, presence
 
 RATINGS = ("grade", "area_pct", "area_fraction", "lesions", "present")  # of one leaf, or of a row's equal leaves
 COUNTS = ("count", "assessed", "diseased")
 ROLES = (*RATINGS, *COUNTS, *LABELS, "keep", "ignore")
 CONTROL = re.compile(r"(untreated|unsprayed)( control| check)?|control|ck|utc|.*对照")
+INCIDENCE = re.compile(r"incidence|率|^(?=.*(%|pct|percent)).*(leaves|fruits|apples|shoots)")
 HIGHEST_GRADE = 12  # of any usual scale
 
 
@@ -217,9 +218,23 @@ class Layout:
 
     def _check_incidences(self) -> None:
         """A row with an incidence stands for many leaves, and must not pass for one."""
-        for name in self.ignored if self.having(*RATINGS) and not self.having(*COUNTS) else ():
-            if re.search(r"incidence|率", name.casefold()) and not answer_for(name, self._answers):
+        for name in self.ignored if self.values and not self._has_tallies() else ():
+            if not INCIDENCE.search(words_of(name)) or answer_for(name, self._answers):
+                continue
+            if not self.having(*COUNTS):
                 self._ask(name, "one_leaf")
+            elif not self._counts_are_sorted():
+                raise PomoscopeError(
+                    f"{self.table.name}: gives {name!r} and the number of leaves, but not how many were diseased. "
+                    "Add a column `diseased` with that number."
+                )
+
+    def _counts_are_sorted(self) -> bool:
+        """Whether rows count equal leaves, with other rows for the healthy ones, rather than all of a tree's."""
+        names = self.table.column(self.labels.get("disease", "")).texts
+        return any(HEALTHY in diseases_in(name) for name in names) or bool(
+            self.having("grade") and self._rows_are_leaves()
+        )
 
     def _ask(self, name: str, doubt: str, *roles: str) -> str:
         examples = [text for text in self.table.columns[name].texts if text][:6]

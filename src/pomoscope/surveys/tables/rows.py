@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pomoscope.phrases.voice import Message, message
 from pomoscope.storage.tables import Column
 from pomoscope.surveys.dates import DateOrder, DateReader, find_date
-from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings
+from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings, name_key
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
 from pomoscope.surveys.tables.finding import TABLE_NAME, FoundTable
@@ -19,6 +20,7 @@ from pomoscope.surveys.visits import Observations
 
 FILLABLE = ("block", "date", "disease", "organ")
 BLOCK_ROLES = ("block", "replicate", "plot", "site", "cultivar")  # the first that a table has is its block
+EMPTY = "is empty. Fill it in on every row, also where it repeats."
 FRUIT = re.compile(r"(?<![a-z])fruits?(?![a-z])|果实", re.IGNORECASE)
 PLAIN_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|工作表|data|raw|数据|原始).*", re.IGNORECASE)
 
@@ -92,12 +94,14 @@ class Places:
         in_tree = ["tree"] * any(self._column("tree").texts)
         for role in [*in_block, *["date"] * ("date" in self._labels), *in_tree * (not self.has_photos)]:
             self._table.parse(self._labels[role], _filled)
+        self._check_treatments(in_block)
+        has_doses = self._add_doses()
         self._add_finer_columns(in_block, in_tree)
-        self.used = {*in_block, *in_tree, "treatment", "date", "photo"}
+        self.used = {*in_block, *in_tree, "treatment", "date", "photo", *["dose"] * has_doses}
         self.has_clusters = bool(in_tree) or self.has_photos
 
         treeless = self._column("tree").where(lambda text: not text)
-        columns = (self._column(role).codes for role in sorted(self.used - {"photo"}))
+        columns = (self._column(role).codes for role in sorted(self.used - {"photo", "dose"}))
         self.rows, self.inverse = distinct(*columns, self._column("photo").codes * treeless)
         self.treatment = self._namer(["treatment"], seen.treatments)
         block, self.tree = self._namer(in_block, seen.blocks), self._namer(in_tree, seen.trees)
@@ -124,6 +128,32 @@ class Places:
     def _column(self, role: str) -> Column:
         return self._table.column(self._labels.get(role, ""))
 
+    def _check_treatments(self, in_block: list[str]) -> None:
+        """An orchard's block may have no treatment. In a trial, rows without one would be pooled across treatments."""
+        if not all(self._column("treatment").texts) and self._divides("treatment", in_block, same_date=True):
+            self._table.parse(self._labels["treatment"], _filled)
+
+    def _add_doses(self) -> bool:
+        """A product that is tried at two doses on one date is two treatments. Returns whether there is such a one."""
+        if "treatment" not in self._labels or "dose" not in self._labels:
+            return False
+        products, doses = self._column("treatment"), self._column("dose")
+        keys = np.unique([name_key(text) for text in products.texts], return_inverse=True)[1][products.codes]
+        dates = self._column("date").codes
+        rows = [row for row in distinct(keys, dates, doses.codes)[0] if doses.texts[doses.codes[row]]]
+        tried = Counter(zip(keys[rows].tolist(), dates[rows].tolist(), strict=True))
+        if not (several := {key for (key, _), count in tried.items() if count > 1}):
+            return False
+        rows, codes = distinct(products.codes, doses.codes * np.isin(keys, list(several)))
+        names = []
+        for row in rows:
+            product, dose = products.texts[products.codes[row]], doses.texts[doses.codes[row]]
+            if keys[row] in several and not dose:
+                raise self._table.error(row, f"the {self._labels['dose']} {EMPTY}")
+            names.append(f"{product} {dose}" if keys[row] in several else product)
+        products.texts, products.codes = names, codes
+        return True
+
     def _add_finer_columns(self, in_block: list[str], in_tree: list[str]) -> None:
         """Block 1 of two sites is two blocks, and tree 1 of two rows is two trees."""
         for role in ("site", "replicate", "plot", "cultivar", "row"):
@@ -147,4 +177,4 @@ class Places:
 
 def _filled(text: str) -> None:
     if not text:
-        raise ValueError("is empty. Fill it in on every row, also where it repeats.")
+        raise ValueError(EMPTY)
