@@ -211,6 +211,7 @@ def test_other_columns_pass_through_and_the_reading_is_shown(tmp_path):
         "@disease,leaves,incidence %|@scab,50,20",
         "@disease,n,% leaves infected|@scab,50,20",
         "@disease,n,severity %,incidence|@scab,50,3.5,20",
+        "@disease,n,index|@scab,50,12.5",
         "@病害,调查叶数,病叶率|@scab,50,20",
     ],
 )
@@ -226,13 +227,19 @@ def test_an_incidence_beside_counts_of_equal_leaves_is_worked_out_again(tmp_path
     assert figures(table(tmp_path, text))[0][:3] == ("scab", 10, 50)
 
 
-@pytest.mark.parametrize("heading", ["dose", "Rate (kg/ha)", "稀释倍数"])
+@pytest.mark.parametrize("heading", ["dose", "timing", "Rate (kg/ha)", "稀释倍数"])
 def test_each_dose_of_a_product_is_a_treatment(tmp_path, heading):
     rows = "|captan,1,@scab,50,15|Captan,2,@scab,50,6|sulfur,5,@scab,50,24|untreated,,@scab,50,30"
     found = analysed(table(tmp_path, f"product,{heading},@disease,total,infected{rows}"), control="untreated")
     assert {row.treatment.lower(): row.efficacy_pct for row in found.efficacy} == approx(
         {"captan 1": 50, "captan 2": 80, "sulfur": 20}
     )
+
+
+def test_counts_of_diseased_leaves_alone_are_asked_about(tmp_path):
+    path = table(tmp_path, "@disease,count|@scab,5|@rust,7")
+    assert "no row is healthy" in str(preview_survey(path).questions[0].why)
+    assert figures(path, columns={"count": "count"}) == [("rust", 7, 12, None), ("scab", 5, 12, None)]
 
 
 def test_a_dose_that_changes_through_the_season_is_one_treatment(tmp_path):

@@ -28,7 +28,7 @@ LABELS = {
         "药剂处理",
         "药剂",
     ),
-    "dose": ("dosage", "rate", "concentration", "剂量", "用量", "浓度", "稀释倍数", "倍数"),
+    "dose": ("dosage", "rate", "concentration", "timing", "剂量", "用量", "浓度", "稀释倍数", "倍数"),
     "cultivar": ("variety", "cv", "genotype", "品种"),
     "row": ("行",),
     "tree": (*PLACE_COLUMNS["tree"], "树", "株", "植株", "样树", "样株", "调查点", "样点"),

@@ -217,24 +217,27 @@ class Layout:
                 self._ask(value.name, "is_fraction", "area_fraction", "area_pct")
 
     def _check_incidences(self) -> None:
-        """A row with an incidence stands for many leaves, and must not pass for one."""
-        for name in self.ignored if self.values and not self._has_tallies() else ():
-            if not INCIDENCE.search(words_of(name)) or answer_for(name, self._answers):
-                continue
-            if not self.having(*COUNTS):
+        """A row that sums up a tree must not pass for one leaf, nor for leaves that are all diseased."""
+        if self._has_tallies() or not self.values:
+            return
+        derived = [name for name in self.ignored if is_derived(name) and not answer_for(name, self._answers)]
+        if not self.having(*COUNTS):
+            for name in (name for name in derived if INCIDENCE.search(words_of(name))):
                 self._ask(name, "one_leaf")
-            elif not self._counts_are_sorted():
-                raise PomoscopeError(
-                    f"{self.table.name}: gives {name!r} and the number of leaves, but not how many were diseased. "
-                    "Add a column `diseased` with that number."
-                )
+        elif derived and not self._counts_are_sorted():
+            raise PomoscopeError(
+                f"{self.table.name}: gives {derived[0]!r} and the number of leaves, but not how many were diseased. "
+                "Add a column `diseased` with that number, or one for each grade."
+            )
+        elif "disease" in self.labels and not (self.having(*RATINGS) or self._counts_are_sorted()):
+            for value in (value for value in self.having("count") if not answer_for(value.name, self._answers)):
+                self._ask(value.name, "none_healthy", "count")
 
     def _counts_are_sorted(self) -> bool:
         """Whether rows count equal leaves, with other rows for the healthy ones, rather than all of a tree's."""
-        names = self.table.column(self.labels.get("disease", "")).texts
-        return any(HEALTHY in diseases_in(name) for name in names) or bool(
-            self.having("grade") and self._rows_are_leaves()
-        )
+        if any(HEALTHY in diseases_in(name) for name in self.table.column(self.labels.get("disease", "")).texts):
+            return True
+        return bool(self.having(*RATINGS)) and self._rows_are_leaves()
 
     def _ask(self, name: str, doubt: str, *roles: str) -> str:
         examples = [text for text in self.table.columns[name].texts if text][:6]
