@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pomoscope.card import copy_stage, read_card, write_card
+from pomoscope.card import Questions, Viewing, copy_stage, read_card, write_card
+from pomoscope.teaching.memory import write_memory
 from pomoscope.training.recipe import load_recipe
 from pomoscope.training.stage import organs_only
 from recipes import orchard_data
@@ -20,6 +21,13 @@ NOT_IN_BASE = [name for names in SIBLINGS.values() for name in names]
 SHARED = {"epoch_size": 4000, "warmup_epochs": 0.3, "keep": "last", "twigs": 0.12}
 DETECTOR = {**SHARED, "validate_every": 50, "close_mosaic": 0, "crowds": 0.28, "mosaic": 0.15, "paste": 0.25}
 EXAMINER = {**SHARED, "validate_every": 10, "batch": 32, "balance": 0.5, "foliage": 0.5}
+# In place of those that `train` chose. These are from the figures of recipes/scoring on val, the siblings' included.
+CHOSEN_FOR_DETECTOR = {"confidence": 0.15}
+CHOSEN_FOR_EXAMINER = {
+    "confidence": 0.6,
+    "questions": Questions(judgeable=0.2, healthy=0.4, damaged=0.7),
+    "viewing": Viewing(naming_factor=2, overlap_side=384),
+}
 
 
 def detector(data: Path, work: Path) -> None:
@@ -50,18 +58,27 @@ def _further(data: Path, work: Path, name: str, without: tuple[str, ...], **chan
 
 
 def assemble(data: Path, work: Path) -> None:
-    for name in ("orchard", *SIBLINGS):
-        detector = work / ("orchard-detector" if name == "orchard" else "base-detector") / "model"
-        _join(detector, work / f"{name}-examiner" / "model", work / name / "model")
+    for name, without in {"orchard": (), **SIBLINGS}.items():
+        detector = work / ("base-detector" if without else "orchard-detector") / "model"
+        out = _join(detector, work / f"{name}-examiner" / "model", work / name / "model")
+        write_memory(out, orchard_data.for_examiner(data, work, without))
 
 
-def _join(detector: Path, examiner: Path, out: Path) -> None:
+def _join(detector: Path, examiner: Path, out: Path) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     first, second = read_card(detector), read_card(examiner)
     copy_stage("detector", detector, out)
     copy_stage("examiner", examiner, out)
-    training = {"detector": first.training["detector"], "examiner": second.training["examiner"]}
-    write_card(out, replace(first, name=out.parent.name, examiner=second.examiner, training=training, results={}))
+    card = replace(
+        first,
+        name=out.parent.name,
+        detector=replace(first.detector, **CHOSEN_FOR_DETECTOR),
+        examiner=replace(second.examiner, **CHOSEN_FOR_EXAMINER),
+        training={"detector": first.training["detector"], "examiner": second.training["examiner"]},
+        results={},
+    )
+    write_card(out, card)
+    return out
 
 
 STEPS = {step.__name__: step for step in (detector, examiner, siblings, assemble)}

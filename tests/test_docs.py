@@ -8,6 +8,7 @@ import pytest
 import typer
 
 from pomoscope.cli.app import build_app
+from recipes import manual
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/**/*.md")]
@@ -32,3 +33,7 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], path
+
+
+def test_the_page_of_models_states_what_their_cards_do():
+    assert manual.PAGE.read_text("utf-8") == manual.render(), "Run python -m recipes.manual"

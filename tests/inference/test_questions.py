@@ -47,6 +47,7 @@ def describe(logits, judgeable=0.99, damaged=0.99, share=0.3, spots=True):
 
 def test_each_question_overrules_the_later_ones():
     assert describe({"rust": 5}, judgeable=0.3).disease == "unknown"
+    assert describe({"rust": 5}, judgeable=0.55).disease == "unidentified"
     assert describe({"rust": 5}, damaged=0.1).disease == "healthy"
     assert describe({"rust": 5}, damaged=0.55).disease == "unknown"
     assert describe({"healthy": 5, "unknown": 4, "rust": 0}).disease == "rust"

@@ -34,9 +34,10 @@ def judge(look: Look, card: ExaminerCard) -> Verdict | None:
     if look.damaged < questions.healthy:
         return _plain(categories, organ, HEALTHY, 1 - look.damaged)
     name = likeliest_damage(look.verdicts, card, organ)
-    if name.confidence < card.confidence or categories[name.first].disease == UNIDENTIFIED:
+    # A name is right only if the organ is the crop's own, so doubt about that counts against it.
+    if name.confidence * look.judgeable < card.confidence or categories[name.first].disease == UNIDENTIFIED:
         return _plain(categories, organ, UNIDENTIFIED, look.damaged)
-    return name._replace(confidence=name.confidence * look.damaged)
+    return name._replace(confidence=name.confidence * look.judgeable * look.damaged)
 
 
 def likeliest(logits: np.ndarray, card: ExaminerCard) -> Verdict:

@@ -48,7 +48,7 @@ def detect_zoomed(
 
 def _calls_for_more(found: Detections, zoom: Zoom, full: int, side: int, is_first: bool) -> bool:
     small = _sides(found) * side / full < zoom.small_side
-    hints = np.count_nonzero(small & (found.scores >= zoom.hint_score))
+    hints = int(np.count_nonzero(small & (found.scores >= zoom.hint_score)))
     if _is_close_up(found, zoom, full):
         return hints >= zoom.close_up_hints
     # Organs may be too small to give even a hint, so a first look that is sure of nothing gets a second.

@@ -179,7 +179,8 @@ def _keeping(
         )
     done = {"detector": "left as it is", "examiner": "taught and not fine-tuned"}
     notes = [f"{lack}. To keep them, the {name} was {done[name]}." for name, lack in lacks.items()]
-    if data.photo_labels and "examiner" in lacks and kept.pop("detector", None):
+    if data.photo_labels and "examiner" in lacks and "detector" in kept:
+        del kept["detector"]
         notes.append("The detector was left as it is, because class folders have no boxes for it to learn from.")
     return kept, notes
 

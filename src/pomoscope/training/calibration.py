@@ -51,6 +51,8 @@ def calibrate(card: ExaminerCard, examined: list[Examined]) -> ExaminerCard:
     threshold = min((0.5, 0.4, 0.6, 0.3, 0.7), key=error)
     measured = []
     for index, category in enumerate(card.categories):
+        if category.disease == UNKNOWN:
+            continue
         pairs = _areas(card, [item for item in drawn if item.named == [index]], threshold)
         agreement = concordance(*np.transpose(pairs)) if len(pairs) >= MIN_AREAS else None
         if agreement and agreement.ccc >= MIN_CONCORDANCE:
