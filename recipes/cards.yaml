@@ -71,7 +71,7 @@ models:
       - Faint damage of a kind that it never learned can pass as healthy.
       - Mosaic, powdery mildew, Alternaria, grey spot and Marssonina each come from one collection, and were never tested on another.
       - >-
-        For scab, powdery mildew, Marssonina, sooty blotch and unidentified damage the area is a rough estimate.
+        For leaf scab, powdery mildew and unidentified damage the area is a rough estimate.
         Leaf areas were checked against people's masks only for Alternaria, grey spot and rust, and only up to 25% of a leaf.
       - A second disease is often missed; few real photos show two.
       - A leaf or fruit with fewer than 56 pixels along its length is `unknown`.

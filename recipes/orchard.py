@@ -27,6 +27,11 @@ CHOSEN_FOR_EXAMINER = {
     "confidence": 0.6,
     "questions": Questions(judgeable=0.2, healthy=0.4, damaged=0.7),
     "viewing": Viewing(naming_factor=2, overlap_side=384),
+    # Val has too few masks of fruit, and none of Marssonina, for `train` to admit these. Their overlays look right.
+    "measured": [
+        *("mosaic", "rust", "frogeye", "alternaria", "grey_spot", "marssonina"),
+        *("fruit_rot", "fruit_scab", "fruit_blotch"),
+    ],
 }
 
 
