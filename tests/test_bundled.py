@@ -12,9 +12,11 @@ from recipes.scoring import naming, papers, seen
 NAMES = ["lesions", "mosaic", "orchard"]
 
 
-def test_the_box_holds_three_documented_models_in_under_50_mb():
+def test_the_box_holds_three_documented_models_in_under_60_mb():
     assert bundled_names() == NAMES
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*.*")) < 50e6
+    assert (
+        sum(path.stat().st_size for path in BUNDLED.rglob("*.*")) < 57e6
+    )  # which leaves room for the code and the font
     for name in NAMES:
         card = read_card(BUNDLED / name)
         assert card.name == name

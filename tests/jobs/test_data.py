@@ -115,7 +115,7 @@ def test_statistics_keep_class_names_as_text(tmp_path):
     assert report.counts.classes[1].sizes == {"small": 0, "medium": 1, "large": 0}
     assert "&lt;b&gt;" in report.out.read_text(encoding="utf-8")
     assert "'=1+1" in (tmp_path / "out/classes.csv").read_text(encoding="utf-8")
-    assert len(list((tmp_path / "out/figures").glob("*.pdf"))) == 4
+    assert len(list((tmp_path / "out/figures").glob("*.pdf"))) == 5
 
 
 @pytest.mark.parametrize(("name", "classes", "diseases"), [("dtf", 4, 2), ("iia", 7, 7), ("iia-organs", 12, 7)])

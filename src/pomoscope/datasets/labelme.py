@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from msgspec import Struct
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from pomoscope.datasets.coco import MAX_BYTES, load_json
 from pomoscope.datasets.dataset import Sample
@@ -101,9 +101,10 @@ def _region(drawn: Drawn, sample: Sample) -> Region:
 
 def _mask(text: str, sample: Sample) -> np.ndarray:
     try:
-        with Image.open(io.BytesIO(base64.b64decode(text)), formats=["PNG"]) as picture:
+        # Not Image.open, which Ultralytics replaces with a function that fails in other ways.
+        with PngImageFile(io.BytesIO(base64.b64decode(text))) as picture:
             if picture.width > sample.width + 1 or picture.height > sample.height + 1:
                 raise ValueError("its mask is larger than the photo")
             return np.asarray(picture.convert("L"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError) as error:
         raise ValueError("its mask is damaged") from error
