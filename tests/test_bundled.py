@@ -14,9 +14,7 @@ NAMES = ["lesions", "mosaic", "orchard"]
 
 def test_the_box_holds_three_documented_models_in_under_60_mb():
     assert bundled_names() == NAMES
-    assert (
-        sum(path.stat().st_size for path in BUNDLED.rglob("*.*")) < 57e6
-    )  # the code and the font need the rest
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*.*")) < 57e6  # the code and the font need the rest
     for name in NAMES:
         card = read_card(BUNDLED / name)
         assert card.name == name

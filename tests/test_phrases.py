@@ -24,6 +24,12 @@ def asked(pattern, *globs):
     }
 
 
+def test_both_languages_have_every_phrase():
+    assert {name: set(section) for name, section in ENGLISH.items()} == {
+        name: set(section) for name, section in CHINESE.items()
+    }
+
+
 def test_a_translation_needs_no_value_that_the_english_lacks():
     def names(phrase):
         return {name for name, _ in PLACEHOLDER.findall(str(phrase))}

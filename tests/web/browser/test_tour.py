@@ -1,15 +1,12 @@
 """The page's main routes, from dropping photos to downloading results."""
 
 import base64
-import re
 
 import pytest
 from support.models import GREEN, RED, YELLOW
 from support.page import photo
 from support.videos import row_of_leaves, walk_past, write_video
 from support.visits import MARKUP, choose, drag, everywhere, expect, press, write_files
-
-from pomoscope.web.app import STATIC
 
 
 @everywhere
@@ -129,15 +126,3 @@ def test_the_live_camera_finds_keeps_outlives_its_batch_and_reports_its_loss(vis
     expect(page.locator(".live .label")).to_have_count(0)
     page.click("text=1 photo kept")
     expect(page.locator(".tile")).to_contain_text("Mosaic")
-
-
-def test_both_languages_have_every_phrase(visit):
-    english, chinese = visit().evaluate(
-        "Promise.all(['en', 'zh'].map(async (code) => (await import(`/static/text/${code}.js`)).default))"
-    )
-    for part in ("phrases", "terms", "models", "fields", "roles", "grades", "errors"):
-        assert english[part].keys() == chinese[part].keys()
-        for key, phrase in english[part].items():
-            assert set(re.findall(r"{\w+}", str(phrase))) == set(re.findall(r"{\w+}", str(chinese[part][key])))
-    used = {key for path in STATIC.rglob("*.js") for key in re.findall(r'\bt\("(\w+)"', path.read_text("utf-8"))}
-    assert used <= english["phrases"].keys()
