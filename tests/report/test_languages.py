@@ -1,5 +1,7 @@
 """Pictures and the report of detect in Chinese, and downloads that follow the page's language."""
 
+import logging
+
 import numpy as np
 import pytest
 from fontTools.ttLib import TTFont
@@ -30,9 +32,15 @@ def test_the_font_has_every_character_that_is_drawn_with_it():
     assert len(claimed) > 7000 and not claimed - set(TTFont(lettering.FONT_FILE).getBestCmap())
 
 
-def test_a_character_that_the_font_lacks_is_spelled_out_and_named(caplog):
+def test_a_character_that_the_font_lacks_is_spelled_out_and_named(monkeypatch):
+    # Each character is named once in a process, and the libraries that other tests load change its logging.
+    lettering._spelled.cache_clear()
+    warnings = []
+    monkeypatch.setattr(
+        logging.getLogger(lettering.__name__), "warning", lambda text, *values: warnings.append(text % values)
+    )
     assert drawn("病한") == drawn("病[U+D55C]")
-    assert "lacks '한'" in caplog.text
+    assert len(warnings) == 1 and "lacks '한'" in warnings[0]
 
 
 def test_a_lost_font_is_an_error(monkeypatch, tmp_path):

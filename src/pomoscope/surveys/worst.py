@@ -44,7 +44,7 @@ class Worst:
 
     def cases(self) -> dict[tuple[str, str, str], list[Case]]:
         """Worst first, whatever their date."""
-        every = defaultdict(list)
+        every: dict[tuple[str, str, str], list[tuple[tuple[float, ...], Case]]] = defaultdict(list)
         for (key, _), heap in self._heaps.items():
             every[key] += heap
         return {key: [case for _, case in sorted(cases, reverse=True)] for key, cases in every.items()}

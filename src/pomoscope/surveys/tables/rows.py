@@ -72,14 +72,14 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
     told = {what: text for what, text in told.items() if what not in has}
     given |= told
     if "disease" not in has | set(told):
-        text = message("questions.which_disease", table=layout.table.name)
-        raise UnansweredError(Question("fill", text, "fill", ["scab", "mosaic"], "disease"))
+        asked = message("questions.which_disease", table=layout.table.name)
+        raise UnansweredError(Question("fill", asked, "fill", ["scab", "mosaic"], "disease"))
     notes = [note("filled", table=found.name, what=what, value=text) for what, text in told.items()]
     if "date" not in has | set(told):
         varying = (name for name, column in layout.table.columns.items() if len(column.texts) > 1)
         if rounds := next((name for name in varying if layout.names_a_round(name)), None):
-            text = message("questions.is_date", table=layout.table.name, name=rounds)
-            raise UnansweredError(Question("column", text, "columns", ["date", "keep"], rounds))
+            asked = message("questions.is_date", table=layout.table.name, name=rounds)
+            raise UnansweredError(Question("column", asked, "columns", ["date", "keep"], rounds))
         notes.append(note("undated_table", table=found.name))
     return given, notes
 
