@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +12,7 @@ from pomoscope.evaluation.classes import Alignment
 from pomoscope.evaluation.intervals import Estimate, bootstrap
 from pomoscope.evaluation.summary import EVALUATION_VERSION, Subject, few_groups
 from pomoscope.inference.main_organ import main_finding
-from pomoscope.pipeline.photos import in_order
+from pomoscope.pipeline.photos import collected
 from pomoscope.records import UNKNOWN, Progress
 
 if TYPE_CHECKING:
@@ -62,13 +61,7 @@ def name_photos(
         index = alignment.of_finding(finding)
         return UNKNOWN if index is None else alignment.categories[index].name
 
-    names = []
-    with ThreadPoolExecutor(analyser.streams) as pool:
-        for each in in_order(name, samples, pool, 2 * analyser.streams):
-            names.append(each)
-            if progress:
-                progress(len(names), len(samples))
-    return names
+    return collected(name, samples, analyser.streams, progress)
 
 
 def summarise_photos(

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from pomoscope.datasets.dataset import Sample
 from pomoscope.datasets.reading import Reading
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.classes import Alignment
-from pomoscope.pipeline.photos import in_order
+from pomoscope.pipeline.photos import collected
 from pomoscope.records import Category, Finding, Progress
 from pomoscope.storage.files import replacing
 
@@ -77,13 +76,7 @@ def predict(
             return at_confidence(ranked, analyser.confidence)
         return Prediction(ranked, *arrays((finding, finding.confidence) for finding in shipped))
 
-    predictions = []
-    with ThreadPoolExecutor(analyser.streams) as pool:
-        for prediction in in_order(predict_one, samples, pool, 2 * analyser.streams):
-            predictions.append(prediction)
-            if progress:
-                progress(len(predictions), len(samples))
-    return predictions
+    return collected(predict_one, samples, analyser.streams, progress)
 
 
 def _detections(rows: Sequence[tuple[float, ...]]) -> Detections:

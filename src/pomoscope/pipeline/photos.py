@@ -1,8 +1,8 @@
 """The batch loop: work on many inputs at once, hand the results on in order, and hold only a few."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.lighting import unassessable
 from pomoscope.media.photos import Photo, open_file, photo_from
-from pomoscope.records import Finding, Result
+from pomoscope.records import Finding, Progress, Result
 from pomoscope.results.sources import Input, fingerprint_of, printable, stamp_of
 
 Job = TypeVar("Job")
@@ -45,6 +45,19 @@ def in_order(
     finally:
         for future in pending:
             future.cancel()
+
+
+def collected(
+    work: Callable[[Job], Outcome], items: Sequence[Job], threads: int, progress: Progress | None
+) -> list[Outcome]:
+    """Every item's outcome, in order."""
+    outcomes = []
+    with ThreadPoolExecutor(threads) as pool:
+        for outcome in in_order(work, items, pool, 2 * threads):
+            outcomes.append(outcome)
+            if progress:
+                progress(len(outcomes), len(items))
+    return outcomes
 
 
 def analyse_photo(analyser: Analyser, item: Input) -> tuple[Result, Photo | None]:

@@ -1,7 +1,6 @@
 """From labelled photos to examples, on all cores."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from pomoscope.inference.adjustment import features_of
 from pomoscope.inference.analyser import Analyser
 from pomoscope.media.lighting import unassessable
 from pomoscope.phrases.voice import Message, message, some
-from pomoscope.pipeline.photos import in_order
+from pomoscope.pipeline.photos import collected
 from pomoscope.records import Category, Progress
 from pomoscope.results.sources import fingerprint_of
 from pomoscope.teaching.classes import Classes
@@ -49,12 +48,7 @@ def study(
         photo = analyser.read(job[1].path)
         return fingerprint_of(job[1].path), [] if unassessable(photo.pixels) else list(looker(*job, photo))
 
-    seen = []
-    with ThreadPoolExecutor(analyser.streams) as threads:
-        for each in in_order(look, jobs, threads, 2 * analyser.streams):
-            seen.append(each)
-            if progress:
-                progress(len(seen), len(jobs))
+    seen = collected(look, jobs, analyser.streams, progress)
     studied: dict[str, Studied] = {}
     unused, disputed = [], []
     for (dataset, sample), (fingerprint, sightings), first in zip(jobs, seen, firsts, strict=True):
