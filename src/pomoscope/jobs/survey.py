@@ -1,19 +1,18 @@
 """`survey`: result folders or leaf tables in, orchard numbers and their report out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.scales import load_any_scale
+from pomoscope.jobs.survey_input import ReadingOptions, read_input
 from pomoscope.phrases import LANGUAGES, Language
 from pomoscope.phrases.catalogue import check_language
 from pomoscope.phrases.stored import stored_note
-from pomoscope.phrases.voice import Message, Voice
-from pomoscope.records import Progress, Scale
+from pomoscope.phrases.voice import Message, Voice, message
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_sheets, write_tables
@@ -21,20 +20,14 @@ from pomoscope.report.survey.writing import Report
 from pomoscope.storage.disk import remove_partial_files
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
-from pomoscope.surveys.analysis import Input, analyse
-from pomoscope.surveys.dates import DateOrder, asking_for_order
+from pomoscope.surveys.analysis import analyse
 from pomoscope.surveys.decisions import DecisionRow
-from pomoscope.surveys.outlines import Outlines
-from pomoscope.surveys.photo_list import PhotoList
-from pomoscope.surveys.placing import Placer
 from pomoscope.surveys.positions import drop_positions
 from pomoscope.surveys.progress import ProgressRow
 from pomoscope.surveys.questions import UnansweredError
 from pomoscope.surveys.reading import Reading
 from pomoscope.surveys.sources import find_sources, has_run
 from pomoscope.surveys.summary import SummaryRow
-from pomoscope.surveys.tables.reader import TableOptions
-from pomoscope.surveys.tables.units import Blanks
 from pomoscope.surveys.thresholds import Threshold, checked, read_thresholds
 from pomoscope.surveys.trials.comparisons import AnovaRow, TreatmentRow, TukeyRow
 from pomoscope.surveys.trials.efficacy import EfficacyRow
@@ -79,18 +72,6 @@ def survey(
     sources: str | Path | Sequence[str | Path],
     *,
     out: str | Path = "pomoscope-survey",
-    photo_list: str | Path | None = None,
-    encoding: str | None = None,
-    blocks: str | Path | None = None,
-    folders: str | None = None,
-    scale: str | Path | Scale | None = None,
-    control: str | None = None,
-    date_order: DateOrder | None = None,
-    columns: Mapping[str, str] | None = None,
-    fill: Mapping[str, str] | None = None,
-    blanks: Blanks | None = None,
-    main_only: bool = False,
-    names: Mapping[Path, str] | None = None,
     coordinates: bool = True,
     thresholds: str | Path | Sequence[Threshold] = (),
     title: str | None = None,
@@ -99,18 +80,12 @@ def survey(
     language: Language = "en",
     translations: Sequence[Language] = (),
     notice: str | None = None,
-    progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> SurveyReport:
     """Turn `detect`'s result folders, or CSV and XLSX tables of leaves, into figures by block and date.
 
-    Photos are placed by `photo_list` (a table), `blocks` (outlines), their folders' names and EXIF. `folders`
-    names the levels, like "block/tree/date". `scale` is the tables'. `control` is the treatment or block to measure
-    efficacy against. Without `coordinates`, no output holds a position. `notice` heads the report. `encoding` is that
-    of the CSV files, if they are not UTF-8 or UTF-16. With `main_only`, each photo counts as its main leaf or fruit.
-
-    Input that can be read in two ways raises UnansweredError. `columns` gives headings their roles, `fill` gives
-    tables the block, date, disease or organ that they have no column for, and `blanks` says what empty cells mean.
-    `names` gives result folders the block's name for photos that nothing else places.
+    The `reading` options say how photos are placed and how tables are read. Input that can be read in two ways raises
+    UnansweredError. Without `coordinates`, no output holds a position. `notice` heads the report.
 
     `thresholds` are the user's own, or a table of them. `comment` stands on the grower's page. The report and the
     workbook are in `language`, with a copy such as report.zh.html for each of the `translations`. The report
@@ -120,30 +95,17 @@ def survey(
     for each in (language, *translations):
         check_language(each)
     if comment and len(comment) > LONGEST_COMMENT:
-        detail = f"The comment has {len(comment):,} characters, and the first page has room for {LONGEST_COMMENT}."
-        raise PomoscopeError(f"{detail} Shorten it.", field="comment")
-    given = [Path(path).expanduser() for path in (photo_list, blocks, thresholds) if isinstance(path, str | Path)]
-    _check_out(out, [*find_sources(sources)[1], *given])
-    limits = checked(read_thresholds(given[-1], encoding) if isinstance(thresholds, str | Path) else thresholds)
-    read = _read(
-        sources,
-        photo_list=photo_list,
-        encoding=encoding,
-        blocks=blocks,
-        folders=folders,
-        scale=scale,
-        control=control,
-        date_order=date_order,
-        columns=columns,
-        fill=fill,
-        blanks=blanks,
-        main_only=main_only,
-        names=names,
-        progress=progress,
-    )
+        raise PomoscopeError(message("faults.long_comment", n=len(comment), most=LONGEST_COMMENT), field="comment")
+    results, leaf_tables = find_sources(sources)
+    others = reading.get("photo_list"), reading.get("blocks"), thresholds
+    _check_out(out, [*leaf_tables, *(Path(path).expanduser() for path in others if isinstance(path, str | Path))])
+    if isinstance(thresholds, str | Path):
+        thresholds = read_thresholds(Path(thresholds).expanduser(), reading.get("encoding"))
+    limits = checked(thresholds)
+    read = read_input(results, leaf_tables, reading)
     if not coordinates:
         drop_positions(read.visits, read.reading)
-    found = analyse(read, control, limits)
+    found = analyse(read, reading.get("control"), limits)
     del read  # its flat arrays are as large as the figures, and writing needs memory too
     found.sources = list(source_names) or found.sources
     found.notices = list(dict.fromkeys(filter(None, [notice, *found.notices])))
@@ -184,64 +146,12 @@ def survey(
     )
 
 
-def preview_survey(sources: str | Path | Sequence[str | Path], **options: Any) -> Reading:
+def preview_survey(sources: str | Path | Sequence[str | Path], **reading: Unpack[ReadingOptions]) -> Reading:
     """How `survey` would read the sources with these of its options, or what it would ask. Nothing is written."""
     try:
-        return _read(sources, **options).reading
+        return read_input(*find_sources(sources), reading).reading
     except UnansweredError as error:
         return Reading(questions=error.questions)
-
-
-def _read(
-    sources: str | Path | Sequence[str | Path],
-    *,
-    photo_list: str | Path | None = None,
-    encoding: str | None = None,
-    blocks: str | Path | None = None,
-    folders: str | None = None,
-    scale: str | Path | Scale | None = None,
-    control: str | None = None,
-    date_order: DateOrder | None = None,
-    columns: Mapping[str, str] | None = None,
-    fill: Mapping[str, str] | None = None,
-    blanks: Blanks | None = None,
-    main_only: bool = False,
-    names: Mapping[Path, str] | None = None,
-    progress: Progress | None = None,
-) -> Input:
-    results, tables = find_sources(sources)
-    if scale and not tables:
-        raise PomoscopeError("--scale is for tables. Results keep their own: give it to `pomoscope detect` instead.")
-    if (columns or fill or blanks) and not tables:
-        raise PomoscopeError(
-            "--column, --fill and --blanks are for tables of leaves, but there is none. Leave them out."
-        )
-    if (photo_list or folders or main_only) and not results:
-        raise PomoscopeError(
-            "--photo-list, --folders and --main-only are for photos, but there are only tables. Leave them out."
-        )
-    if date_order not in (None, "dmy", "mdy"):
-        raise PomoscopeError(f"{date_order!r} is no order of dates. Give dmy or mdy.")
-    with asking_for_order():
-        placer = Placer(
-            results,
-            photo_list=PhotoList(Path(photo_list).expanduser(), date_order, encoding) if photo_list else None,
-            outlines=Outlines(Path(blocks).expanduser()) if blocks else None,
-            pattern=folders,
-            date_order=date_order,
-            names=names,
-            control=control,
-        )
-        options = TableOptions(
-            scale=load_any_scale(scale) if scale else None,
-            columns=columns or {},
-            fill=fill or {},
-            blanks=blanks,
-            date_order=date_order,
-            encoding=encoding,
-            outlines=placer.outlines,
-        )
-        return Input(results, tables, placer, options, main_only, progress)
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:

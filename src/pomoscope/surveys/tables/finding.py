@@ -25,7 +25,7 @@ TOTAL = re.compile(
 class FoundTable(Struct):
     path: Path
     sheet: str | None
-    title: list[str]  # the rows above the header
+    title: list[str]  # the rows above the header, or the first rows where there is none
     table: Table | None  # None where no header was found. Its columns are under their headings
 
     @property
@@ -63,7 +63,7 @@ def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
         if scores[-2] > 2 and scores[-2] >= scores[-1]:
             break
     if not any(scores):
-        return FoundTable(path, sheet.name, [], None)
+        return FoundTable(path, sheet.name, _lines(texts), None)
     at = last = scores.index(max(scores)) - 1
     headings = texts[at]
     if at + 1 < len(texts) and _is_subheader(headings, texts[at + 1]):
@@ -79,7 +79,11 @@ def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
     _join_date(table)
     if any(_same(name, TABLE_NAME) for name in answers):
         table.columns[TABLE_NAME] = Column([tidy(sheet.name or path.stem)], np.zeros(len(table.lines), np.int32))
-    return FoundTable(path, sheet.name, [" ".join(filter(None, row)) for row in texts[:at]], table)
+    return FoundTable(path, sheet.name, _lines(texts[:at]), table)
+
+
+def _lines(rows: list[list[str]]) -> list[str]:
+    return [" ".join(filter(None, row)) for row in rows]
 
 
 def _join_date(table: Table) -> None:

@@ -20,6 +20,7 @@ from pomoscope.surveys.tables.headings import PLACES, read_heading
 from pomoscope.surveys.tables.layout import Layout, check_answers
 from pomoscope.surveys.tables.ratings import Rater
 from pomoscope.surveys.tables.rows import FILLABLE, Places, constants
+from pomoscope.surveys.tables.scale_doubts import Graded, Sign, ask_about_other_tables, ask_about_signs, signs_in
 from pomoscope.surveys.tables.units import Blanks, Units, read_units
 from pomoscope.surveys.tables.values import VISUAL_SCALE, stated_scale
 from pomoscope.surveys.visits import Observations
@@ -51,12 +52,14 @@ class TableReader:
         self._copies = Copies(may_overlap=answer_for(TABLE_NAME, options.columns) is not None)
         self._scopes: dict[str, frozenset[str]] = {}
         self._answered: set[str | None] = set()
+        self._graded: list[Graded] = []
 
     def read(self, paths: Sequence[Path]) -> None:
         for path in paths:
             self._read_file(path)
         if unused := set(self._options.columns) - self._answered:
             raise PomoscopeError(f"No table has a column named {min(unused)!r}. Check its spelling.")
+        ask_about_other_tables(self._graded)
         self.notes += self._copies.notes()
         if scopes := set(filter(None, self._scopes.values())):
             self.notes += [note("only_healthy", table=name) for name, scope in self._scopes.items() if not scope]
@@ -64,7 +67,9 @@ class TableReader:
 
     def _read_file(self, path: Path) -> None:
         read, skipped, summaries = len(self.readings), {}, []
+        graded, signs = len(self._graded), dict[str, list[Sign]]()
         for found in find_tables(path, self._options.columns, self._options.encoding):
+            signs[found.name] = signs_in(found)
             if found.sheet and SUMMARY_SHEET.fullmatch(found.sheet):
                 summaries.append(found)
             elif reason := self._read_table(found):
@@ -76,6 +81,9 @@ class TableReader:
         if len(self.readings) == read:
             reason = next(iter(skipped.values()), note("no_header"))
             raise PomoscopeError(f"{path}: {reason}. A table has columns such as block, tree, date, disease and grade.")
+        keys = [sign for name in skipped for sign in signs[name]]  # a sheet that explains the grades is for all
+        for part in self._graded[graded:]:
+            ask_about_signs(part, signs[part.table] + keys)
         self.notes += [note("sheet_skipped", table=name, reason=reason) for name, reason in skipped.items()]
 
     def _read_table(self, found: FoundTable) -> Message | None:
@@ -112,7 +120,10 @@ class TableReader:
         ]
 
         self._scopes[found.name] = rater.scope
-        self.notes += notes + told + rater.notes() + _limits(found.name, layout, units, places, scale)
+        for part in units:
+            diseases = frozenset([part.disease]) if part.disease else rater.scope
+            self._graded.append(Graded(found.name, diseases, part.scale, part.scale_is_assumed))
+        self.notes += notes + told + rater.notes() + _limits(found.name, units, places)
         used = {heading: role for role, heading in layout.labels.items() if role in (*places.used, *SUBJECT_ROLES)}
         used |= {value.name: str(value) for value in layout.values}
         used = {heading: used[heading] for heading in table.columns if heading in used}
@@ -139,12 +150,11 @@ def _drop_other_traits(layout: Layout, name: str) -> list[Message]:
     return [note("other_traits", table=name, names=some(others))] if others else []
 
 
-def _limits(name: str, layout: Layout, units: list[Units], places: Places, stated: Scale | None) -> list[Message]:
+def _limits(name: str, units: list[Units], places: Places) -> list[Message]:
     """What the table cannot give."""
     notes = [] if places.has_clusters else [note("no_trees", table=name)]
-    cells = (text for value in layout.having("grade") for text in layout.table.columns[value.name].texts)
     if not any(part.gradable for part in units):
         notes.append(note("no_grades", table=name))
-    elif not stated and units[0].scale == VISUAL_SCALE and any(text.isdigit() for text in cells):
+    elif any(part.scale_is_assumed and part.scale == VISUAL_SCALE and not part.is_tally for part in units):
         notes.append(note("default_scale", table=name))
     return notes

@@ -31,6 +31,7 @@ class Units(Struct, kw_only=True):
     areas: np.ndarray  # in percent, or NaN
     counts: np.ndarray
     gradable: bool
+    scale_is_assumed: bool  # from the numbers in use
     is_tally: bool = False  # counted by grade or as diseased, so that a row speaks only of its own disease
 
 
@@ -78,6 +79,7 @@ def read_units(layout: Layout, scale: Scale | None) -> Iterator[Units]:
                 areas=areas,
                 counts=counts,
                 gradable=gradable,
+                scale_is_assumed=reader.scale is None and reader.has_numbered_grades(),
                 is_tally=reader.is_tally,
             )
 
@@ -112,6 +114,11 @@ class _Subject:
             return self._tallied(np.nansum([values.read_counts(self.table, name) for name in columns], axis=0))
         return self._tallied(None) if self.is_tally else iter([self._rated()])
 
+    def has_numbered_grades(self) -> bool:
+        cells = self.table.column(self.by_role.get("grade", "")).texts
+        texts = [value.said.level or "" for value in self.levels] if self.is_tally else cells
+        return any(values.grade_number(text) for text in texts)
+
     def _is_yes_or_no(self) -> bool:
         texts = self.table.column(self.by_role["diseased"]).texts
         return all(is_blank(text) or text == "1" or presence(text) is not None for text in texts)
@@ -144,7 +151,7 @@ class _Subject:
     def _tallied(self, sum_of_all: np.ndarray | None) -> Iterator[Part]:
         """Each row counts its leaves by grade, or as diseased of so many."""
         graded = [value for value in self.levels if value.said.level not in ("0", HEALTHY)]
-        scale = self.scale or values.scale_of_levels([value.said.level or "" for value in graded])
+        scale = self.scale or values.scale_of_levels(self.table, [value.said.level or "" for value in graded])
         tallies: dict[int, np.ndarray] = {}
         for value in self.levels:
             try:

@@ -16,6 +16,7 @@ from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
 
 VISUAL_SCALE = Scale("four-grade-visual", "visual", MOSAIC_SCALE.grades, "Graded by eye, with no area thresholds.")
 ODD_GRADES = (0, 1, 3, 5, 7, 9)  # usual in Chinese trials
+FEWEST_THREES = 5  # leaves of grade 3, beside which it is no chance that none has grade 2
 GRADE_NUMBER = re.compile(r"(?:grade|class|g)? ?(\d{1,3}(?:[.,]\d+)?) ?级?")
 
 
@@ -67,7 +68,7 @@ def grade_place(scale: Scale, text: str) -> int:
     # On a scale that is numbered from 1, the numbers are one more than the scores.
     shift = int(scale.name.startswith(("1-", "1/")) and scale.grades[1].name == f"{scale.grades[1].score + 1:g}")
     numbers = [grade.score + shift for grade in scale.grades]
-    if (found := GRADE_NUMBER.fullmatch(key)) and (number := read_number(found[1])) in numbers:
+    if (number := grade_number(text)) is not None and number in numbers:
         return numbers.index(number)
     names = [{grade.name, f"{number:g}"} for grade, number in zip(scale.grades, numbers, strict=True)]
     choices = ", ".join(" or ".join(sorted(both, reverse=True)) for both in names)
@@ -107,7 +108,7 @@ def stated_scale(table: Table, heading: str | None, given: Scale | None) -> Scal
     return load_any_scale(name)
 
 
-def scale_of_levels(levels: Sequence[str]) -> Scale:
+def scale_of_levels(table: Table, levels: Sequence[str]) -> Scale:
     """A column for each grade lists the whole scale."""
     if levels and all(level.endswith("%") for level in levels):
         bounds = {level: 100 if level[0] in ">≥" else float(re.findall(r"[\d.]+", level)[-1]) for level in levels}
@@ -115,6 +116,8 @@ def scale_of_levels(levels: Sequence[str]) -> Scale:
         grades = (Grade(HEALTHY, 0, 0), *(Grade(level, score, bounds[level]) for score, level in ordered))
         return Scale("area classes", "area", grades, "From the table's headings.")
     numbers = sorted({0, *(int(level) for level in levels if level.isdigit())})
+    if numbers == [0, 1, 3]:
+        raise _no_grade_2(table)
     return VISUAL_SCALE if numbers[-1] in (0, 3) else numbered_scale(numbers)
 
 
@@ -124,7 +127,7 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
     So is the scale of a long table in which no leaf is healthy, unless 1 means healthy.
     """
     texts = (text for heading in headings for text in table.column(heading).texts)
-    used = {read_number(found[1]) or 0 for text in texts if (found := GRADE_NUMBER.fullmatch(name_key(text)))}
+    used = {number for number in map(grade_number, texts) if number is not None}
     top, cells = max(used, default=0), (text for column in table.columns.values() for text in column.texts)
     may_start_at_1 = (
         min(used, default=0) == 1
@@ -132,6 +135,9 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
         and not any(text != "0" and presence(text) is False for text in cells)
     )
     if top <= 3 and not may_start_at_1:
+        threes = (table.column(heading).where(lambda text: grade_number(text) == 3).sum() for heading in headings)
+        if used - {0} == {1, 3} and sum(threes) >= FEWEST_THREES:
+            raise _no_grade_2(table)
         return VISUAL_SCALE
     if top == 9 and len(used) > 3 and used <= set(ODD_GRADES):
         return numbered_scale(ODD_GRADES)
@@ -143,3 +149,12 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
     names = some(map(repr, headings))
     text = message("questions.scale", table=table.name, names=names, low=f"{min(used):g}", high=f"{top:g}")
     raise UnansweredError(Question("scale", text, "scale", choices or ["horsfall-barratt"], examples=examples[:12]))
+
+
+def grade_number(text: str) -> float | None:
+    return read_number(found[1]) if (found := GRADE_NUMBER.fullmatch(name_key(text))) else None
+
+
+def _no_grade_2(table: Table) -> UnansweredError:
+    asked = message("questions.no_grade_2", table=table.name)
+    return UnansweredError(Question("scale", asked, "scale", ["0/1/3/5/7/9", "0-3"]))
