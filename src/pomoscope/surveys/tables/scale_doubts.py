@@ -33,9 +33,8 @@ class Graded(NamedTuple):
 def signs_in(found: FoundTable) -> list[Sign]:
     """Scales that its name, title, headings or notes speak of. Notes must not be dropped yet."""
     columns = found.table.columns if found.table else {}
-    notes = [
-        text for column in columns.values() for text in column.texts[-LAST_TEXTS:] if " " in text or "级" in text[:-1]
-    ]
+    cells = (text for column in columns.values() for text in column.texts[-LAST_TEXTS:])
+    notes = [text for text in cells if " " in text or "级" in text[:-1]]
     texts = [found.path.stem, found.sheet or "", *found.title, *columns, *notes]
     scales = [*_written(texts), _key(found.title), _key(text for text in notes if re.search("[=:]", text))]
     return [Sign(found.name, scale) for scale in scales if scale]

@@ -129,7 +129,8 @@ class _Subject:
     def _rated(self) -> Part:
         """Each row is one leaf, or as many equal leaves as its count."""
         table, names = self.table, self.by_role
-        scale = self.scale or values.scale_of_cells(table, [value.name for value in self.layout.having("grade")])
+        unstated = [value.name for value in self.layout.having("grade") if not value.said.scale]
+        scale = self.scale or values.scale_of_cells(table, unstated)
         areas, grades = np.full(self.rows, np.nan), np.full(self.rows, BLANK, np.int16)
         if name := names.get("area_pct") or names.get("area_fraction"):
             areas = values.read_areas(table, name, "area_pct" not in names)
