@@ -41,6 +41,7 @@ def test_a_translation_needs_no_value_that_the_english_lacks():
 
 def test_every_code_in_python_templates_and_scripts_has_a_phrase():
     codes = asked(r'\b(?:say|message)\("(\w+\.\w+)"[,)]', "**/*.py", "**/*.html") | set(SENTENCES.values())
+    codes |= asked(r'"(faults\.\w+)"', "**/*.py")
     codes |= {f"notes.{key}" for key in asked(r'\bnote\("(\w+)"', "surveys/**/*.py")}
     codes |= {f"phrases.{key}" for key in asked(r'\bt\("(\w+)"', "web/static/**/*.js")}
     known = {f"{section}.{key}" for section, phrases in ENGLISH.items() for key in phrases}

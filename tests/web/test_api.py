@@ -252,6 +252,12 @@ def test_bad_requests_name_their_fault(client):
         assert (reply.json()["code"], reply.json()["field"]) == (code, field) and "--" not in reply.json()["detail"]
 
 
+def test_a_surveys_fault_comes_as_a_message_that_names_no_folder(client):
+    client.post("/api/attachments?name=t.csv", content=b"block,disease,grade\nA,scab,0\n,scab,1")
+    why = client.post("/api/survey-preview", json={"tables": ["t.csv"]}).json()["values"]["why"]
+    assert (why["code"], why["values"]["table"], why["values"]["line"]) == ("faults.at_line", "t.csv", "3")
+
+
 def test_openapi_describes_every_route(client):
     text = client.get("/openapi.json").text
     document = json.loads(text)

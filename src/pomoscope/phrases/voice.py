@@ -29,6 +29,11 @@ def message(code: str, /, **values: object) -> Message:
     return Message(code, values)
 
 
+def cause_of(error: Exception) -> Message | str:
+    """An error that is raised with a message reads as English, and can still be said in another language."""
+    return error.args[0] if error.args and isinstance(error.args[0], Message) else str(error)
+
+
 def some(names: Iterable[object], most: int = NAMED) -> Message:
     """The first few distinct names, and how many more there are."""
     distinct = list({repr(name): name if isinstance(name, Message) else str(name) for name in names}.values())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import message
 from pomoscope.storage.texts import as_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -56,12 +57,11 @@ def _csv_readings(path: Path, encoding: str | None) -> Iterator[Sheet]:
         except csv.Error as error:
             if line == 1 and not likeliest:  # the fault is the separator's, not the file's
                 return
-            raise PomoscopeError(f"{path}, line {line}: {error}. Look for a stray quotation mark.") from error
-        except UnicodeError as error:
             raise PomoscopeError(
-                f"{path}: not {encoding or 'UTF-8'} text. Save the table as CSV UTF-8 or as XLSX, or give its "
-                "--encoding, such as gbk for Chinese Windows or cp1252 for Western Windows."
+                message("faults.quotation", path=str(path), line=str(line), error=str(error))
             ) from error
+        except UnicodeError as error:
+            raise PomoscopeError(message("faults.encoding", path=str(path), encoding=encoding or "UTF-8")) from error
 
     # The most frequent goes first, because quoted cells are malformed under the other separators.
     counts = {mark: data.count(mark.encode(), 0, 1 << 16) for mark in ",;\t|"}
@@ -104,7 +104,7 @@ def _sheets(path: Path, has_percent_format: bool) -> Iterator[Sheet]:
                         rows = _unmerged(sheet.iter_rows(), sheet.merged_cell_ranges if merges else [], sheet.start[1])
                         yield Sheet(about.name, rows, has_percent_format)
     except CalamineError as error:
-        raise PomoscopeError(f"{path}: not a workbook that can be read ({error}). Save it as XLSX or CSV.") from error
+        raise PomoscopeError(message("faults.no_workbook", path=str(path), error=str(error))) from error
 
 
 def _unmerged(rows: Iterable[list[Any]], merges: list[Any], first_column: int) -> Rows:

@@ -18,6 +18,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message, cause_of, message
 from pomoscope.storage.decimals import parse_decimal
 from pomoscope.storage.formulas import unguarded
 from pomoscope.storage.sheets import Rows, Sheet, read_sheets
@@ -50,6 +51,7 @@ class Table(Struct):
     columns: dict[str, Column]  # the wanted columns that were found
     has_percent_format: bool = False  # in such a workbook, a cell that shows 12% holds 0.12
     others: list[str] = []  # the keys of columns that nobody asked for, which are their headings
+    header_again: list[int] = []  # the rows, before any is dropped, above which the header came again
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop the rows that are False, and the texts that only they had."""
@@ -59,8 +61,8 @@ class Table(Struct):
                 used, column.codes = np.unique(column.codes[rows], return_inverse=True)
                 column.texts = [column.texts[code] for code in used.tolist()]
 
-    def error(self, row: int, message: str) -> PomoscopeError:
-        return PomoscopeError(f"{self.name}, line {self.lines[row]}: {message}")
+    def error(self, row: int, cause: str | Message) -> PomoscopeError:
+        return PomoscopeError(message("faults.at_line", table=self.name, line=str(self.lines[row]), cause=cause))
 
     def column(self, name: str) -> Column:
         """A column that the file lacks reads as blank."""
@@ -73,8 +75,9 @@ class Table(Struct):
             try:
                 values.append(parser(text))
             except ValueError as error:
-                said = f"{name} {text[:60]!r}" if text else f"the {name}"
-                raise self.error(int(np.argmax(column.codes == code)), f"{said} {error}") from error
+                code_of_cell = "faults.cell" if text else "faults.empty_cell"
+                said = message(code_of_cell, name=name, text=repr(text[:60]), cause=cause_of(error))
+                raise self.error(int(np.argmax(column.codes == code)), said) from error
         return values, column.codes
 
     def cells(self, name: str, parser: Callable[[str], Any] = str) -> list[Any]:
@@ -112,9 +115,9 @@ def read_tables(
             break
     if not tables:
         missing = ", ".join(name for name in required if name not in nearest)
-        raise PomoscopeError(f"{path}: found no column named {missing}. Add a header row with: {', '.join(required)}.")
+        raise PomoscopeError(message("faults.no_column", path=str(path), missing=missing, required=list(required)))
     if not (tables := [table for table in tables if len(table.lines)]):
-        raise PomoscopeError(f"{path}: there are no rows below the header. Save or export the table again.")
+        raise PomoscopeError(message("faults.no_rows", path=str(path)))
     return tables
 
 
@@ -131,7 +134,7 @@ def read_number(text: str) -> float | None:
         return None
     plain = text.rstrip("%° ").replace("−", "-")
     if not re.fullmatch(r"[-+]?(\d{1,30}[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", plain):
-        raise ValueError("is not a number. Correct it, or leave the cell empty.")
+        raise ValueError(message("faults.no_number"))
     return parse_decimal(plain)
 
 
@@ -150,7 +153,7 @@ def _find_columns(name: str, header: Sequence[Any], wanted: Mapping[str, Sequenc
     for column, others in wanted.items():
         if found := next((heading for heading in map(heading_key, (column, *others)) if heading in headings), None):
             if headings.count(found) > 1:
-                raise PomoscopeError(f"{name}: two columns are named {found}. Rename or delete one.")
+                raise PomoscopeError(message("faults.two_columns", table=name, name=found))
             places[column] = headings.index(found)
     return places
 
@@ -167,17 +170,19 @@ def collect(path: Path, sheet: Sheet, header: Sequence[Any], places: dict[str, i
     name, width, lines = sheet_title(path, sheet), len(header), array("i")
     seen: dict[str, dict[Any, int]] = {column: defaultdict(count().__next__) for column in places}
     codes = {column: array("i") for column in places}
+    header_again: list[int] = []
 
     def full_rows() -> Iterable[Sequence[Any]]:
         for line, row in rows:
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise PomoscopeError(
-                        f"{name}, line {line}: {len(row)} cells under {width} column names. "
-                        "Put quotation marks around cells that hold the separator, such as a decimal comma."
+                        message("faults.many_cells", table=name, line=str(line), n=len(row), width=width)
                     )
                 row = [*row, *[""] * (width - len(row))]
-            if row != header:  # which comes again where files were joined
+            if row == header:
+                header_again.append(len(lines))
+            else:
                 lines.append(line)
                 yield row
 
@@ -187,7 +192,7 @@ def collect(path: Path, sheet: Sheet, header: Sequence[Any], places: dict[str, i
         for column, place in places.items():
             codes[column].fromlist(list(map(seen[column].__getitem__, cells[place])))
     columns = {column: Column(list(map(cell_text, seen.pop(column))), np.asarray(codes[column])) for column in places}
-    return Table(name, np.asarray(lines), columns, sheet.has_percent_format)
+    return Table(name, np.asarray(lines), columns, sheet.has_percent_format, header_again=header_again)
 
 
 def drop_asides(table: Table, judged_by: Iterable[str]) -> None:

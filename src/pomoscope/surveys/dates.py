@@ -55,6 +55,15 @@ def find_date(text: str) -> re.Match[str] | None:
     return next((found for form in FORMS if (found := form.search(text)) and readings(found)), None)
 
 
+def dates_in(text: str) -> list[str]:
+    """The different dates in a title, as they are written."""
+    dates = []
+    while (found := find_date(text)) and len(dates) < 10:
+        dates.append(found[0])
+        text = text.replace(found[0], ";")
+    return dates
+
+
 def readings(found: re.Match[str]) -> dict[DateOrder, date]:
     """The real dates that the text can mean, by the order that gives them."""
     parts = found.groupdict()
@@ -82,7 +91,7 @@ class DateReader:
         if not text:
             return None
         if not (dates := self._readings(text)):
-            raise ValueError("is not a date. Write it like 2026-06-25.")
+            raise ValueError(message("faults.no_date"))
         if self.year_unclear:
             raise UnclearOrderError("could have its year first or last. Say which order, or write it like 2026-06-25.")
         if len(dates) == 2 and dates["dmy"] == dates["mdy"]:
@@ -90,7 +99,7 @@ class DateReader:
         if self.order in dates:
             return dates[self.order]
         if self.order or self.mixed:
-            raise ValueError("has its day and month in another order than other dates. Write all like 2026-06-25.")
+            raise ValueError(message("faults.date_order"))
         raise UnclearOrderError(f"is ambiguous: day first it is {dates['dmy']}, month first {dates['mdy']}.")
 
     @staticmethod

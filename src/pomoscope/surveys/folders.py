@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import cause_of, message
 from pomoscope.storage.tables import tidy
 from pomoscope.surveys.dates import MONTH, DateOrder, DateReader, find_date, readings
 from pomoscope.surveys.names import name_key
@@ -66,9 +67,7 @@ class FolderNames:
     ) -> None:
         self._roles = [SAME_ROLE.get(role, role) for role in levels_of(pattern.casefold())] if pattern else None
         if self._roles and not set(self._roles) <= {*ROLES, "_"}:
-            raise PomoscopeError(
-                f"--folders {pattern}: name each level as {', '.join(ROLES)} or _ (ignored), like block/tree/date."
-            )
+            raise PomoscopeError(message("faults.pattern", pattern=pattern, roles=list(ROLES)))
         self._order, self._all_folders = order, lru_cache(all_folders)
         self._must_date = must_date
         self.read = lru_cache(maxsize=256)(self._read)
@@ -80,8 +79,12 @@ class FolderNames:
             return _guess(levels, any(map(YEAR.fullmatch, levels)) and self._years_are_seasons)
         if len(levels) < len(self._roles):
             raise PomoscopeError(
-                f"{folder or 'The top folder'}: its photos lie {len(levels)} folders deep, but --folders names "
-                f"{len(self._roles)}. Move them, or change the pattern."
+                message(
+                    "faults.shallow",
+                    folder=folder or message("faults.top_folder"),
+                    n=len(levels),
+                    named=len(self._roles),
+                )
             )
         names: dict[str, list[str]] = {role: [] for role in (*ROLES, "_")}
         for role, level in zip(self._roles, levels[-len(self._roles) :], strict=True):
@@ -103,7 +106,7 @@ class FolderNames:
         except ValueError as error:
             if not self._must_date:
                 return min(dates, default=None)
-            raise PomoscopeError(f"The folder {text!r} {error}") from error
+            raise PomoscopeError(message("faults.folder", name=text, cause=cause_of(error))) from error
 
     @cached_property
     def _reader(self) -> DateReader:

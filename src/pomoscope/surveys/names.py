@@ -20,11 +20,11 @@ def natural_key(name: str | None) -> list[str]:
 
 
 class Spellings(dict[str, str]):
-    """Gives each name as it was first spelled, so that `North` and `NORTH` are one block."""
+    """Gives each name as it was first spelled, so that `North 1`, `NORTH 1` and `north1` are one block."""
 
     def __missing__(self, name: str) -> str:
         # No name starts with a NUL once tidied, so keys and spellings can share the dictionary.
-        self[name] = self.setdefault("\0" + name_key(name), tidy(name))
+        self[name] = self.setdefault("\0" + re.sub(r"(?<!\d) | (?!\d)", "", name_key(name)), tidy(name))
         return self[name]
 
     def of(self, column: Column) -> list[str]:

@@ -10,6 +10,7 @@ import shapely
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import Message, message
 from pomoscope.storage.tables import tidy
 from pomoscope.storage.texts import read_text
 from pomoscope.surveys.kml import KML_SUFFIXES, read_placemarks
@@ -17,7 +18,7 @@ from pomoscope.surveys.names import name_key
 
 NAME_PROPERTIES = ("block", "name", "plot", "id")
 GIS_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".zip", ".gpkg", ".qgz")
-REPROJECT = "Export it again as GeoJSON in WGS 84 (EPSG:4326), longitude first."
+REPROJECT = message("faults.reproject")
 
 
 class Outline(Struct):
@@ -56,24 +57,23 @@ def _read(path: Path) -> list[Outline]:
     if not path.is_file():
         raise PomoscopeError(f"{path}: no such file. Check the path.")
     if path.suffix.lower() in GIS_SUFFIXES:
-        raise PomoscopeError(
-            f"{path}: shapefiles and other GIS files are not read. Export the layer as GeoJSON in WGS 84 (EPSG:4326); "
-            "in QGIS, that is Export, Save Features As."
-        )
+        raise PomoscopeError(message("faults.gis_file", path=str(path)))
     parts: dict[tuple[str, str], list[Outline]] = defaultdict(list)
     try:
         is_kml = path.suffix.lower() in KML_SUFFIXES
         document = {"features": read_placemarks(path)} if is_kml else msgspec.json.decode(read_text(path))
         if document.get("crs") and not re.search(r"CRS84|\b(4326|4258|4269|4490)\b", str(document["crs"])):
-            raise PomoscopeError(f"{path}: is in another coordinate system. {REPROJECT}")
+            raise PomoscopeError(message("faults.other_coordinates", path=str(path), remedy=REPROJECT))
         for number, feature in enumerate(document.get("features", [document]), 1):
-            if outline := _outline(feature, f"{path}, feature {number}"):
+            if outline := _outline(feature, message("faults.feature", path=str(path), n=number)):
                 parts[name_key(outline.block), name_key(outline.treatment or "")].append(outline)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, shapely.errors.ShapelyError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise PomoscopeError(f"{path}: not GeoJSON features ({cause}). {REPROJECT}") from error
+        raise PomoscopeError(
+            message("faults.no_geojson", path=str(path), cause=str(cause), remedy=REPROJECT)
+        ) from error
     if not parts:
-        raise PomoscopeError(f"{path}: holds no polygon. Draw each block as a polygon with a `block` property.")
+        raise PomoscopeError(message("faults.no_polygon", path=str(path)))
     return [
         Outline(same[0].block, same[0].treatment, shapely.union_all([part.shape for part in same]))
         for same in parts.values()
@@ -86,7 +86,7 @@ def _polygons(geometry: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [geometry] if geometry and geometry["type"] in ("Polygon", "MultiPolygon") else []
 
 
-def _outline(feature: dict[str, Any], where: str) -> Outline | None:
+def _outline(feature: dict[str, Any], where: Message) -> Outline | None:
     if not (polygons := _polygons(feature["geometry"])):
         return None
     values = {"id": feature.get("id")} | {
@@ -98,10 +98,10 @@ def _outline(feature: dict[str, Any], where: str) -> Outline | None:
         if value is not None
     }
     if not (block := next((texts[key] for key in NAME_PROPERTIES if texts.get(key)), None)):
-        raise PomoscopeError(f"{where}: has no name. Give it a `block` property.")
+        raise PomoscopeError(message("faults.unnamed_outline", where=where))
     shapes = shapely.force_2d([shapely.geometry.shape(polygon) for polygon in polygons])
     if not (abs(shapely.get_coordinates(shapes)) <= (180, 90)).all():
-        raise PomoscopeError(f"{where}: its coordinates are not longitude and latitude. {REPROJECT}")
+        raise PomoscopeError(message("faults.no_degrees", where=where, remedy=REPROJECT))
     # Hand-drawn outlines often cross themselves a little.
     shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
     if shape.is_empty:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.phrases.voice import Message
+from pomoscope.phrases.voice import Message, message
 from pomoscope.records import Result
 from pomoscope.storage.photo_lists import PLACE_COLUMNS, Parts, endings, path_parts, read_photo_list
 from pomoscope.storage.tables import Table, read_number
@@ -47,7 +47,7 @@ class PhotoList:
         self._matched: dict[Parts, tuple[str, str]] = {}
         for table, files in read_photo_list(path, COLUMNS, encoding, with_others=True):
             if len(table.columns) - len(table.others) == 1:
-                raise PomoscopeError(f"{table.name}: says nothing about its photos. Add a block, tree or date column.")
+                raise PomoscopeError(message("faults.list_says_nothing", table=table.name))
             named = map(table.column, ("block", "treatment", "tree"))
             columns = [np.array(Spellings().of(column), object)[column.codes].tolist() for column in named]
             columns.append(table.cells("date", DateReader(table.column("date").texts, date_order)))
@@ -58,10 +58,10 @@ class PhotoList:
             columns.append(self._details(table))
             for row, (parts, file, *values) in enumerate(zip(files, table.cells("file"), *columns, strict=True)):
                 if not parts:
-                    raise table.error(row, "the file name is empty. Fill it in, or delete the row.")
+                    raise table.error(row, message("faults.empty_file_name"))
                 listed = self._rows.setdefault(parts, Listed(*values))
                 if replace(listed, details=()) != Listed(*values[:-1]):
-                    raise table.error(row, f"{file} is listed twice, differently. Put each one's folder in front.")
+                    raise table.error(row, message("faults.listed_twice", file=file))
                 for tail in endings(parts)[1:]:
                     self._tails[tail] = parts if self._tails.get(tail, parts) == parts else None
 
@@ -92,8 +92,13 @@ class PhotoList:
         first_identity, first_source = self._matched.setdefault(parts, (identity, result.source))
         if first_identity != identity:
             raise PomoscopeError(
-                f"{self.path}: the row for {'/'.join(parts)} fits two photos, {first_source} and "
-                f"{result.path or result.source}. Put the folder in front of the file name."
+                message(
+                    "faults.fits_two",
+                    path=str(self.path),
+                    file="/".join(parts),
+                    first=first_source,
+                    second=result.path or result.source,
+                )
             )
         return self._rows[parts]
 
@@ -101,9 +106,7 @@ class PhotoList:
         """Once all photos were looked up."""
         unused = ["/".join(parts) for parts in self._rows if parts not in self._matched]
         if not self._matched:
-            raise PomoscopeError(
-                f"{self.path}: none of its files, such as {unused[0]}, is among the results. Check both."
-            )
+            raise PomoscopeError(message("faults.none_listed", path=str(self.path), file=unused[0]))
         return [note("unmatched", n=len(unused), table=self.path.name, example=unused[0])] if unused else []
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.phrases.voice import message
 from pomoscope.storage.tables import heading_key, read_number, read_tables
 from pomoscope.surveys.names import ANY_DISEASE
 from pomoscope.surveys.tables.words import diseases_in, organ_in
@@ -78,5 +79,5 @@ def checked(thresholds: Iterable[Threshold]) -> list[Threshold]:
             raise PomoscopeError(detail, field="thresholds")
         own = replace(given, disease=names[0], organ=given.organ and organ_in(given.organ))
         if known.setdefault((own.disease, own.organ, own.measure), own) != own:
-            raise PomoscopeError(f"There are two thresholds for {given.disease!r}. Keep one.", field="thresholds")
+            raise PomoscopeError(message("faults.two_thresholds", name=given.disease), field="thresholds")
     return list(known.values())

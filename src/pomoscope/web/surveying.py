@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import is_scale_name
 from pomoscope.phrases import Language
+from pomoscope.phrases.voice import cause_of
 from pomoscope.surveys.thresholds import Threshold
 from pomoscope.web.batch import Batch, place_name
 from pomoscope.web.counting import refresh_counts
@@ -78,7 +79,7 @@ def _new_place(batch: Batch) -> str | None:
 
 
 @contextmanager
-def naming_fields() -> Iterator[None]:
+def naming_fields(desk: Desk) -> Iterator[None]:
     """An error that names options of the command gets their fields, which the page shows by their labels."""
     from pomoscope.surveys.questions import UnansweredError
 
@@ -95,4 +96,15 @@ def naming_fields() -> Iterator[None]:
         fields = {option: OTHER_NAMES.get(name, name) for option, name in names.items()}
         fields = {option: field for option, field in fields.items() if field in NewSurvey.__struct_fields__}
         detail = OPTION.sub(lambda found: f"`{fields[found[0]]}`" if found[0] in fields else found[0], str(error))
-        raise RefusalError(400, "survey_input", detail, next(iter(fields.values()), error.field)) from error.__cause__
+        field, why = next(iter(fields.values()), error.field), without_paths(desk, to_builtins(cause_of(error)))
+        values = {} if isinstance(why, str) else {"why": why}
+        raise RefusalError(400, "survey_input", detail, field, **values) from error.__cause__
+
+
+def without_paths(desk: Desk, value: Any) -> Any:
+    """Plain data, in whose texts files are named as the page names them."""
+    if isinstance(value, dict):
+        return {name: without_paths(desk, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [without_paths(desk, each) for each in value]
+    return desk.workspace.without_paths(value) if isinstance(value, str) else value

@@ -15,6 +15,7 @@ from pomoscope.surveys.tables.headings import PLACES, label_role, read_heading
 
 MOST_COLUMNS = 1000
 TABLE_NAME = "table name"  # given a role, the name of the sheet or file counts as a column
+DITTOS = frozenset({'"', "''", "”", "〃", "ditto", "Ditto", "同上"})
 TOTAL = re.compile(
     r"(grand |sub-? ?)?totals?\b.*|.*\b(sub-?)?totals?:?|(sum|mean|average|avg)( (of|for) .*|[.:]| ?\(.*\))?"
     r"|.+ (mean|average)|overall|all( (trees|blocks|plots|reps))?|sd|se|.*([合总小共] ?计|平 ?均值?|均值|汇总)[:：]?",
@@ -76,6 +77,7 @@ def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
         places[f"{name} (column {place + 1})" if name in places else name] = place
     header = max(start[at][1], start[last][1], key=len)
     table = collect(path, sheet, header, places, chain(start[last + 1 :], sheet.rows))
+    _follow_dittos(table)
     _join_date(table)
     if any(_same(name, TABLE_NAME) for name in answers):
         table.columns[TABLE_NAME] = Column([tidy(sheet.name or path.stem)], np.zeros(len(table.lines), np.int32))
@@ -84,6 +86,15 @@ def _find(path: Path, sheet: Sheet, answers: Mapping[str, str]) -> FoundTable:
 
 def _lines(rows: list[list[str]]) -> list[str]:
     return [" ".join(filter(None, row)) for row in rows]
+
+
+def _follow_dittos(table: Table) -> None:
+    """A ditto mark stands for the cell above it."""
+    for column in table.columns.values():
+        if not DITTOS.isdisjoint(column.texts):
+            own = np.where(column.where(DITTOS.__contains__), 0, np.arange(len(column.codes)))
+            used, column.codes = np.unique(column.codes[np.maximum.accumulate(own)], return_inverse=True)
+            column.texts = [column.texts[code] for code in used.tolist()]
 
 
 def _join_date(table: Table) -> None:
@@ -139,18 +150,29 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return headings
 
 
+def filled_cells(table: Table) -> np.ndarray:
+    """How many each row has."""
+    cells = (column.where(bool) for name, column in table.columns.items() if name != TABLE_NAME)
+    return sum(cells, np.zeros(len(table.lines), np.int16))
+
+
+def remark_rows(table: Table, filled: np.ndarray) -> np.ndarray:
+    """A comment or a lone sentence, such as a note under the table, counts nothing."""
+    first = next(iter(table.columns.values()))
+    is_sentence = first.where(lambda text: len(text) > 20 or ":" in text or ASIDE.fullmatch(text))
+    return ((filled == 1) & is_sentence) | first.where(lambda text: text.startswith("# "))
+
+
 def drop_totals(table: Table, labels: Sequence[str]) -> list[int]:
     """Drop empty rows, comments and totals, and return the totals' lines. `labels` are the columns that name rows."""
-    filled = sum(column.where(bool).astype(np.int16) for name, column in table.columns.items() if name != TABLE_NAME)
+    filled = filled_cells(table)
     first = next(iter(table.columns.values()))
     totals = np.zeros(len(table.lines), bool)
     for column in (first, *map(table.column, labels)):
         totals |= column.where(TOTAL.fullmatch)
     for column in table.columns.values():
         totals |= column.where(lambda text: text.casefold() in ("total", "subtotal", "合计", "小计", "总计"))
-    # A lone sentence, such as a note under the table, counts nothing.
-    remarks = (filled == 1) & first.where(lambda text: len(text) > 20 or ":" in text or ASIDE.fullmatch(text))
-    data = (filled > 0) & ~remarks & ~first.where(lambda text: text.startswith("# "))
+    data = (filled > 0) & ~remark_rows(table, filled)
     totals &= data & bool((data & ~totals).any())  # where every row is a total, those are the data
     lines = table.lines[totals].tolist()
     table.keep(data & ~totals)

@@ -10,7 +10,7 @@ from pomoscope.records import HEALTHY, Scale
 from pomoscope.storage.photo_lists import PLACE_COLUMNS
 from pomoscope.storage.tables import heading_key
 from pomoscope.surveys.dates import find_date
-from pomoscope.surveys.tables.words import DISEASE_WORDS, GRADE_WORDS, ORGAN_WORDS
+from pomoscope.surveys.tables.words import DISEASE_WORDS, GRADE_WORDS, ORGAN_WORDS, with_digits
 
 # Of several columns with one role, that whose name is earliest here counts.
 LABELS = {
@@ -58,6 +58,8 @@ HARMLESS = re.compile(
     r"|altitude|elev\w*|age|year|plant(ed|ing)|height|dose|rate|temp\w*|rain\w*|humidity|rh|bbch|stage|yield|rootstock)\b"
     r"|号|年份|树龄|剂量|倍数|浓度|温度|湿度|经度|纬度|海拔"
 )
+VISIT_DATE = re.compile(r"assess|(?<![a-z])(rat|scor|scout)(ed|ing)|evaluat|observ|sampl|survey|visit|调查|观察|采样")
+OTHER_DATE = re.compile(r"plant|graft|spray|appli|treat|inocul|bloom|flower|定植|栽|嫁接|[施喷打用]药|处理|接种|花")
 # Figures that somebody worked out from the counts.
 DERIVED = re.compile(r"incidence|\bindex\b|\bdsi\b|\bdi\b|efficacy|audpc|病情指数|病指|率|防效|防治效果")
 
@@ -139,7 +141,16 @@ def label_role(heading: str) -> tuple[str, int] | None:
     key = heading_key(heading)
     plain = heading_key(re.sub(r"\([^()]*\)$", "", heading)) if "%" not in heading else key
     found = _ROLES.get(key) or (_ROLES.get(plain) if _ROLES.get(plain, ("leaf",))[0] in (*PLACES, "dose") else None)
-    return found or (("date", 99) if re.search(r"(?<![a-z])date(?![a-z])|日期", heading.casefold()) else None)
+    return found or _date_role(heading.casefold())
+
+
+def _date_role(heading: str) -> tuple[str, int] | None:
+    """Of a longer heading. The day of planting or spraying is not that of the visit."""
+    if not re.search(r"(?<![a-z])date(?![a-z])|日期", heading):
+        return None
+    if VISIT_DATE.search(heading):
+        return "date", 98
+    return None if OTHER_DATE.search(heading) else ("date", 99)
 
 
 @lru_cache(maxsize=4096)
@@ -150,7 +161,7 @@ def read_heading(text: str) -> Heading:
     text = re.sub(r"(?i)[ _](per|/) ?_?(shoot|tree|plot|cluster)$", "", text)
     if found := find_date(text):
         heading.date, text = found[0], text.replace(found[0], " ")
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\d)\.0$|\.", " ", text).casefold()
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\d)\.0$|\.", " ", with_digits(text)).casefold()
     if not re.search(r"0 ?(-|–|to) ?100", text) and re.search(r"\d", BOUNDS.sub("", text)):
         text = BOUNDS.sub("", text)
     if found := SCALE.search(text):

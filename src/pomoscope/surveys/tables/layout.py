@@ -59,7 +59,7 @@ class Layout:
                 self._open.append(name)
         for (role, _), name in sorted(claims, key=lambda claim: claim[0][1]):
             if role in self.labels and heading_key(name).startswith(f"{heading_key(self.labels[role])}column"):
-                raise PomoscopeError(f"{table.name}: two columns are named {self.labels[role]}. Rename or delete one.")
+                raise PomoscopeError(message("faults.two_columns", table=table.name, name=self.labels[role]))
             if self.labels.setdefault(role, name) != name:
                 self.kept.append(name)
 
@@ -225,10 +225,7 @@ class Layout:
             for name in (name for name in derived if INCIDENCE.search(words_of(name))):
                 self._ask(name, "one_leaf")
         elif derived and not self._counts_are_sorted():
-            raise PomoscopeError(
-                f"{self.table.name}: gives {derived[0]!r} and the number of leaves, but not how many were diseased. "
-                "Add a column `diseased` with that number, or one for each grade."
-            )
+            raise PomoscopeError(message("faults.only_derived", table=self.table.name, name=derived[0]))
         elif "disease" in self.labels and not (self.having(*RATINGS) or self._counts_are_sorted()):
             for value in (value for value in self.having("count") if not answer_for(value.name, self._answers)):
                 self._ask(value.name, "none_healthy", "count")

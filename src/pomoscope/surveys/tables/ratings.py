@@ -14,7 +14,7 @@ from pomoscope.surveys.tables import values
 from pomoscope.surveys.tables.layout import RATINGS, Layout
 from pomoscope.surveys.tables.rows import distinct
 from pomoscope.surveys.tables.units import BLANK, Blanks, Units
-from pomoscope.surveys.tables.words import diseases_in, organ_in, organ_named
+from pomoscope.surveys.tables.words import diseases_in, misspelt, organ_in, organ_named
 from pomoscope.surveys.visits import Rating
 
 NO_NAME = {HEALTHY, UNKNOWN}
@@ -86,9 +86,7 @@ class Rater:
         areas = values.read_areas(table, labels["second_area_pct"]) if "second_area_pct" in labels else None
         seconds = seconds if areas is None else values.with_areas(seconds, areas, part.scale)
         if np.isnan(part.counts).any():
-            raise table.error(
-                int(np.isnan(part.counts).argmax()), "the count is empty. Give the number of leaves, or 0."
-            )
+            raise table.error(int(np.isnan(part.counts).argmax()), message("faults.empty_count"))
         is_counted = part.counts != 0
         columns = self._diseases.codes, self._seconds.codes, self._organs.codes, part.grades + 2, seconds + 2
         rows, inverse = distinct(*columns, is_counted)
@@ -104,6 +102,7 @@ class Rater:
     def notes(self) -> list[Message]:
         lines = {code: sorted(lines) for code, lines in self._lines.items() if lines}
         notes = [note(code, table=self._name, n=len(found), lines=some(found)) for code, found in lines.items()]
+        notes += [note("misspelt", table=self._name, name=name, like=like) for name, like in misspelt(self.scope)]
         return notes + [note("rated_apart", table=self._name)] * bool(self._apart and "disease" in self._layout.labels)
 
     def _survey(self, part: Units) -> None:
@@ -141,13 +140,11 @@ class Rater:
         if not disease and grade == BLANK and self._is_rated:
             disease = UNKNOWN
         if not disease:
-            raise self._table.error(row, "the disease is empty. Write its name, or healthy, or unknown.")
+            raise self._table.error(row, message("faults.empty_disease"))
         if disease == HEALTHY and (grade not in (0, BLANK) or others):
-            raise self._table.error(
-                row, "the disease is healthy, but the rest of the row says it is not. Correct either."
-            )
+            raise self._table.error(row, message("faults.not_healthy"))
         if len(others) > 1:
-            raise self._table.error(row, "more than two diseases on one organ. Give each disease a column of its own.")
+            raise self._table.error(row, message("faults.three_diseases"))
         alone = disease not in NO_NAME and (part.disease or part.is_tally or organ in self._apart)
         scope = frozenset([disease, *others] if alone else self._scopes[organ]) or None
         if grade == BLANK and (named := describe(self._diseases.texts[self._diseases.codes[row]] or HEALTHY).grade):

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.phrases.voice import Message, some
+from pomoscope.phrases.voice import Message, message, some
 from pomoscope.records import Scale
 from pomoscope.surveys.dates import DateOrder
 from pomoscope.surveys.notes import note
@@ -21,6 +21,7 @@ from pomoscope.surveys.tables.layout import Layout, check_answers
 from pomoscope.surveys.tables.ratings import Rater
 from pomoscope.surveys.tables.rows import FILLABLE, Places, constants
 from pomoscope.surveys.tables.scale_doubts import Graded, Sign, ask_about_other_tables, ask_about_signs, signs_in
+from pomoscope.surveys.tables.subtitles import check_subtitles
 from pomoscope.surveys.tables.units import Blanks, Units, read_units
 from pomoscope.surveys.tables.values import VISUAL_SCALE, stated_scale
 from pomoscope.surveys.visits import Observations
@@ -80,7 +81,7 @@ class TableReader:
                 skipped[found.name] = reason
         if len(self.readings) == read:
             reason = next(iter(skipped.values()), note("no_header"))
-            raise PomoscopeError(f"{path}: {reason}. A table has columns such as block, tree, date, disease and grade.")
+            raise PomoscopeError(message("faults.no_table", path=str(path), reason=reason))
         keys = [sign for name in skipped for sign in signs[name]]  # a sheet that explains the grades is for all
         for part in self._graded[graded:]:
             ask_about_signs(part, signs[part.table] + keys)
@@ -94,6 +95,7 @@ class TableReader:
         self._answered |= {answer_for(heading, options.columns) for heading in table.columns}
         graded_by = [heading for heading in table.columns if "grade" in read_heading(heading).clues]
         naming = [heading for role, heading in layout.labels.items() if role in (*PLACES, "disease", "leaf", "organ")]
+        check_subtitles(found.title, table, layout.labels)
         totals = drop_totals(table, naming + graded_by)
         if not len(table.lines):
             return note("no_rows")

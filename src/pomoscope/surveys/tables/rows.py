@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from pomoscope.phrases.voice import Message, message
+from pomoscope.phrases.voice import Message, cause_of, message
 from pomoscope.storage.tables import Column
-from pomoscope.surveys.dates import DateOrder, DateReader, find_date
+from pomoscope.surveys.dates import DateOrder, DateReader, dates_in
 from pomoscope.surveys.names import WHOLE_ORCHARD, Spellings, name_key
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -20,7 +20,7 @@ from pomoscope.surveys.visits import Observations
 
 FILLABLE = ("block", "date", "disease", "organ")
 BLOCK_ROLES = ("block", "replicate", "plot", "site", "cultivar")  # the first that a table has is its block
-EMPTY = "is empty. Fill it in on every row, also where it repeats."
+EMPTY = message("faults.empty")
 FRUIT = re.compile(r"(?<![a-z])fruits?(?![a-z])|果实", re.IGNORECASE)
 PLAIN_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|工作表|data|raw|数据|原始).*", re.IGNORECASE)
 
@@ -53,6 +53,7 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
     sheet = found.sheet if found.sheet and not PLAIN_SHEET.fullmatch(found.sheet) else ""
     title = " ".join(found.title)
     told: dict[str, str] = {}
+    dates: list[str] = []
     for text in (found.path.stem, title, sheet):  # the nearest has the last word
         meanings = {WORDS.get(word, ("", "")) for word in WORD.findall(text.casefold().replace("_", " "))}
         if len(diseases := [name for kind, name in meanings if kind == "disease"]) == 1:
@@ -60,7 +61,8 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
         # A title may name a fruit research station.
         if text is not title and FRUIT.search(text) and ("organ", "leaf") not in meanings:
             told["organ"] = "fruit"
-        told |= {"date": date[0]} if (date := find_date(text)) else {}
+        if found_dates := dates_in(text):
+            told["date"], dates = found_dates[0], found_dates
     if FRUIT.search(layout.labels.get("leaf", "")):
         told["organ"] = "fruit"
     if read_heading(sheet).rest and TABLE_NAME not in layout.labels.values():
@@ -71,6 +73,10 @@ def constants(found: FoundTable, layout: Layout, fill: Mapping[str, str]) -> tup
     has |= {what for what in FILLABLE[1:] for value in layout.values if getattr(value.said, what)}
     told = {what: text for what, text in told.items() if what not in has}
     given |= told
+    if "date" in told and len(dates) > 1:  # such as those of spraying and of the visit
+        raise UnansweredError(
+            Question("fill", message("questions.which_date", table=layout.table.name), "fill", dates, "date")
+        )
     if "disease" not in has | set(told):
         asked = message("questions.which_disease", table=layout.table.name)
         raise UnansweredError(Question("fill", asked, "fill", ["scab", "mosaic"], "disease"))
@@ -115,7 +121,9 @@ class Places:
             try:
                 self._other_dates[text] = reader(text)
             except ValueError as error:
-                raise self._table.error(0, f"the date {text!r} {error}") from error
+                raise self._table.error(
+                    0, message("faults.cell", name="date", text=repr(text), cause=cause_of(error))
+                ) from error
         self._given_date = self._other_dates[given.get("date", "")]
 
     def date(self, row: int, heading: str | None) -> datetime.date | None:
@@ -149,7 +157,7 @@ class Places:
         for row in rows:
             product, dose = products.texts[products.codes[row]], doses.texts[doses.codes[row]]
             if keys[row] in several and not dose:
-                raise self._table.error(row, f"the {self._labels['dose']} {EMPTY}")
+                raise self._table.error(row, message("faults.empty_cell", name=self._labels["dose"], cause=EMPTY))
             names.append(f"{product} {dose}" if keys[row] in several else product)
         products.texts, products.codes = names, codes
         return True

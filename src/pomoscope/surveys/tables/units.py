@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.phrases.voice import message
+from pomoscope.phrases.voice import cause_of, message
 from pomoscope.records import HEALTHY, Scale
 from pomoscope.storage.tables import read_number
 from pomoscope.surveys.questions import Question, UnansweredError
@@ -158,32 +158,29 @@ class _Subject:
             try:
                 place = values.grade_place(scale, value.said.level or "")
             except ValueError as error:
-                raise PomoscopeError(f"{self.table.name}: the column {value.name!r} {error}") from None
+                raise PomoscopeError(
+                    message("faults.column", table=self.table.name, name=value.name, cause=cause_of(error))
+                ) from None
             if place in tallies:
                 raise PomoscopeError(f"{self.table.name}: the column {value.name!r} repeats a grade. Ignore one.")
             tallies[place] = values.read_counts(self.table, value.name)
         if (diseased := self._counts("diseased")) is not None and not graded:
             tallies[UNGRADED] = diseased
         if not tallies.keys() - {0}:
-            raise PomoscopeError(f"{self.table.name}: counts healthy leaves, but no diseased ones. Add their column.")
+            raise PomoscopeError(message("faults.only_healthy", table=self.table.name))
         unscored, total = np.isnan(list(tallies.values())).all(0), self._counts("assessed")
         if total is None and sum_of_all is not None:
             total, unscored = sum_of_all, sum_of_all == 0
         counted = np.nansum(list(tallies.values()), axis=0)
         if total is None and 0 not in tallies:
-            raise PomoscopeError(
-                f"{self.table.name}: counts diseased leaves, but not how many were assessed. "
-                "Add a column `assessed`, or one for the healthy leaves."
-            )
+            raise PomoscopeError(message("faults.no_total", table=self.table.name))
         if total is not None:
             healthy = tallies.get(0, np.full(self.rows, np.nan))
             wrong = ~unscored & np.where(np.isnan(healthy), ~(counted <= total), abs(counted - total) > 0)
             if wrong.any():
                 row = int(wrong.argmax())
-                said = "is empty" if np.isnan(total[row]) else f"is {total[row]:g}"
-                raise self.table.error(
-                    row, f"the counts add up to {counted[row]:g}, but the total {said}. Correct either."
-                )
+                code = "faults.empty_total" if np.isnan(total[row]) else "faults.wrong_total"
+                raise self.table.error(row, message(code, n=int(counted[row]), total=int(np.nan_to_num(total[row]))))
             tallies[0] = np.where(np.isnan(healthy), total - counted, healthy)
         none = np.full(self.rows, np.nan)
         for place, counts in tallies.items():

@@ -12,11 +12,12 @@ from pomoscope.records import HEALTHY, Grade, Scale
 from pomoscope.storage.tables import Column, Table, read_number
 from pomoscope.surveys.names import name_key
 from pomoscope.surveys.questions import Question, UnansweredError
-from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence
+from pomoscope.surveys.tables.words import GRADE_WORDS, is_blank, presence, with_digits
 
 VISUAL_SCALE = Scale("four-grade-visual", "visual", MOSAIC_SCALE.grades, "Graded by eye, with no area thresholds.")
 ODD_GRADES = (0, 1, 3, 5, 7, 9)  # usual in Chinese trials
 FEWEST_THREES = 5  # leaves of grade 3, beside which it is no chance that none has grade 2
+ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 GRADE_NUMBER = re.compile(r"(?:grade|class|g)? ?(\d{1,3}(?:[.,]\d+)?) ?级?")
 
 
@@ -36,7 +37,7 @@ def read_counts(table: Table, heading: str) -> np.ndarray:
 
     def count(text: str) -> float | None:
         if not (is_blank(text) or re.fullmatch(r"\d{1,7}([.,]0{1,2})?", text)):
-            raise ValueError("is not a number of leaves. Give a whole number, with no thousands separator.")
+            raise ValueError(message("faults.no_count"))
         return None if is_blank(text) else read_number(text)
 
     values, codes = table.parse(heading, count)
@@ -50,7 +51,7 @@ def read_areas(table: Table, heading: str, as_fraction: bool = False) -> np.ndar
         if (number := None if is_blank(text) else read_number(text)) is None:
             return None
         if not 0 <= (percent := 100 * number if as_fraction else number) <= 100:
-            raise ValueError("is not a percentage. Give a number from 0 to 100.")
+            raise ValueError(message("faults.no_percentage"))
         return percent
 
     values, codes = table.parse(heading, area)
@@ -71,8 +72,8 @@ def grade_place(scale: Scale, text: str) -> int:
     if (number := grade_number(text)) is not None and number in numbers:
         return numbers.index(number)
     names = [{grade.name, f"{number:g}"} for grade, number in zip(scale.grades, numbers, strict=True)]
-    choices = ", ".join(" or ".join(sorted(both, reverse=True)) for both in names)
-    raise ValueError(f"is not on the scale {scale.name} ({choices}). Correct it, or give the table's scale.")
+    choices = [message("faults.either", names=sorted(both, reverse=True)) for both in names]
+    raise ValueError(message("faults.off_scale", scale=scale.name, choices=choices))
 
 
 def read_grades(table: Table, heading: str, scale: Scale) -> np.ndarray:
@@ -152,7 +153,10 @@ def scale_of_cells(table: Table, headings: Sequence[str]) -> Scale:
 
 
 def grade_number(text: str) -> float | None:
-    return read_number(found[1]) if (found := GRADE_NUMBER.fullmatch(name_key(text))) else None
+    key = with_digits(name_key(text))
+    if (bare := key.removesuffix("级").strip()) in ROMAN:
+        return ROMAN.index(bare) + 1
+    return read_number(found[1]) if (found := GRADE_NUMBER.fullmatch(key)) else None
 
 
 def _no_grade_2(table: Table) -> UnansweredError:

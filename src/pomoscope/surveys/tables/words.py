@@ -1,6 +1,8 @@
 """What people write in cells for a disease, an organ or a grade."""
 
 import re
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 
 from pomoscope.datasets.categories import GRADES, ORGANS, describe
 from pomoscope.diseases import BY_ANY_NAME
@@ -34,6 +36,7 @@ GRADE_WORDS = {grade: grade for grade in GRADES} | {
     **dict.fromkeys(("heavy", "high", "重", "重度", "严重"), "severe"),
     **dict.fromkeys(("none", "clean", "健康", "无", "无病"), HEALTHY),
 }
+NUMERALS = "零一二三四五六七八九"
 SEPARATORS = re.compile(r"[+,;&、和及]|(?<=\w) ?/ ?(?=\w)|\band\b")
 
 
@@ -51,6 +54,19 @@ def _disease(text: str) -> str | None:
     text = re.sub(r"^苹果树?|\(.*\)$", "", text).strip() or text
     name = describe(text).disease
     return DISEASE_WORDS.get((name or "").replace("_", " "), name)
+
+
+def misspelt(diseases: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The first few of the user's own names that look like a listed one, each with that one."""
+    listed = {name.replace(" ", "_"): disease for name, disease in DISEASE_WORDS.items()}
+    for name in sorted(set(diseases) - set(listed.values()))[:100]:
+        for close in get_close_matches(name, listed, n=1, cutoff=0.85):
+            yield name, listed[close]
+
+
+def with_digits(text: str) -> str:
+    """`三级` is `3级`."""
+    return re.sub(f"[{NUMERALS}](?=级)", lambda found: str(NUMERALS.index(found[0])), text)
 
 
 def organ_named(cell: str) -> str | None:

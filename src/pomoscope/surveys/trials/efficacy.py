@@ -6,7 +6,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
-from pomoscope.phrases.voice import Message
+from pomoscope.phrases.voice import Message, message
 from pomoscope.surveys.correction import AuditStatus, overall_status
 from pomoscope.surveys.names import name_key, natural_key
 from pomoscope.surveys.notes import note
@@ -92,9 +92,7 @@ def find_control(tallies: list[Tally], control: str) -> tuple[str, str]:
         if name_key(control) in names:
             return field, names[name_key(control)]
         known += sorted(names.values(), key=natural_key)
-    raise PomoscopeError(
-        f"The control {control!r} is no treatment or block here. Give one of: {', '.join(known[:30])}."
-    )
+    raise PomoscopeError(message("faults.no_control", name=control, names=known[:30]))
 
 
 def _compare(measure: Measure, field: str, treated: list[Tally], untreated: list[Tally]) -> EfficacyRow:

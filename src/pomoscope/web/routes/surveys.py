@@ -17,7 +17,7 @@ from pomoscope.storage.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
 from pomoscope.web.routes.files import Stored
 from pomoscope.web.routing import FILE_BODY, Router, Text, file_reply, json_body
-from pomoscope.web.surveying import NewSurvey, naming_fields, reading_options
+from pomoscope.web.surveying import NewSurvey, naming_fields, reading_options, without_paths
 from pomoscope.web.uploads import keep, receive, safe_name
 from pomoscope.web.workspace import file_within, new_id, now
 
@@ -99,7 +99,7 @@ async def preview(desk: TheDesk, body: Annotated[NewSurvey, json_body(NewSurvey)
     def read() -> dict[str, Any]:
         from pomoscope.jobs.survey import preview_survey
 
-        with naming_fields():
+        with naming_fields(desk):
             return _shown_reading(desk, preview_survey(**reading_options(desk, body)))
 
     return await desk.exporting(read)
@@ -143,22 +143,14 @@ def _read_shown(path: Path, kind: type[Record]) -> Record:
     return read_record(path, kind, SHOWN_VERSION, "a survey", "Make the survey again")
 
 
-def _without_paths(desk: Desk, value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_paths(desk, each) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_without_paths(desk, each) for each in value]
-    return desk.workspace.without_paths(value) if isinstance(value, str) else value
-
-
 def _shown_reading(desk: Desk, reading: "Reading") -> dict[str, Any]:
     shown, plain = msgspec.to_builtins(reading), desk.workspace.without_paths
     return shown | {
         "visits": shown["visits"][:MAX_ROWS],
         "visits_left_out": max(0, len(shown["visits"]) - MAX_ROWS),
-        "notes": _without_paths(desk, shown["notes"]),
+        "notes": without_paths(desk, shown["notes"]),
         "questions": [
-            question | {"text": plain(str(asked.why)), "why": _without_paths(desk, question["why"])}
+            question | {"text": plain(str(asked.why)), "why": without_paths(desk, question["why"])}
             for question, asked in zip(shown["questions"], reading.questions, strict=True)
         ],
     }
@@ -168,7 +160,7 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
     from pomoscope.jobs.survey import survey
 
     out = desk.workspace.surveys / new_id()
-    with naming_fields():
+    with naming_fields(desk):
         options = reading_options(desk, asked)
         options |= {
             name: getattr(asked, name) for name in ("coordinates", "thresholds", "title", "comment", "language")
@@ -189,7 +181,7 @@ def _survey(desk: Desk, asked: NewSurvey) -> ShownSurvey:
         rows_left_out=max(0, len(report.summary) - MAX_ROWS),
         accounting={str(status): count for status, count in report.accounting.items()},
         notes=[desk.workspace.without_paths(note) for note in report.notes],
-        messages=_without_paths(desk, msgspec.to_builtins(report.messages)),
+        messages=without_paths(desk, msgspec.to_builtins(report.messages)),
         reading=_shown_reading(desk, report.reading),
     )
     write_json(out / SHOWN_FILE, shown)

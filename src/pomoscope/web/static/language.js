@@ -80,8 +80,9 @@ export function definition(scale, grade) {
 
 export const modelSummary = (model) => own(text().models, model.name) ?? model.summary;
 
-/** An error in the page's own words, if it has some for the error's code. */
+/** An error in the page's own words, if it has some. In English, the server's own sentence names the fields. */
 export function explain({ code, values, message }) {
+  if (values?.why && language() !== "en") return say(values.why);
   const phrase = own(text().errors, code) ?? own(text().file_errors, code);
   return phrase ? filled(phrase, { error: message, ...values }) : message;
 }
