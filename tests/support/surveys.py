@@ -75,7 +75,7 @@ def write_table(path, *rows, header="block,tree,date,disease,grade"):
 
 def analysed(*sources, scale=None, control=None, date_order=None, columns=None, fill=None, blanks=None, **placing):
     """The figures, without writing any output."""
-    from pomoscope.surveys.analysis import Input, analyse
+    from pomoscope.surveys.analysis import SurveyInput, analyse
     from pomoscope.surveys.placing import Placer
     from pomoscope.surveys.tables.reader import TableOptions
 
@@ -88,7 +88,7 @@ def analysed(*sources, scale=None, control=None, date_order=None, columns=None, 
         blanks=blanks,
         date_order=date_order,
     )
-    return analyse(Input(folders, tables, placer, options), control)
+    return analyse(SurveyInput(folders, tables, placer, options), control)
 
 
 def rows_of(survey, disease=None):

@@ -16,7 +16,7 @@ from pomoscope.phrases.voice import Message, Voice, message
 from pomoscope.report import REPORT_FILE
 from pomoscope.report.survey.geojson import LAYER_FILES, write_layers
 from pomoscope.report.survey.tables import TABLE_NAMES, WORKBOOK_FILE, write_sheets, write_tables
-from pomoscope.report.survey.writing import Report
+from pomoscope.report.survey.writing import HtmlReport
 from pomoscope.storage.disk import remove_partial_files
 from pomoscope.storage.files import write_json
 from pomoscope.surveys.agreement import AgreementRow
@@ -26,7 +26,7 @@ from pomoscope.surveys.positions import drop_positions
 from pomoscope.surveys.progress import ProgressRow
 from pomoscope.surveys.questions import UnansweredError
 from pomoscope.surveys.reading import Reading
-from pomoscope.surveys.sources import find_sources, has_run
+from pomoscope.surveys.sources import folders_and_tables, has_run
 from pomoscope.surveys.summary import SummaryRow
 from pomoscope.surveys.thresholds import Threshold, checked, read_thresholds
 from pomoscope.surveys.trials.comparisons import AnovaRow, TreatmentRow, TukeyRow
@@ -96,7 +96,7 @@ def survey(
         check_language(each)
     if comment and len(comment) > LONGEST_COMMENT:
         raise PomoscopeError(message("faults.long_comment", n=len(comment), most=LONGEST_COMMENT), field="comment")
-    results, leaf_tables = find_sources(sources)
+    results, leaf_tables = folders_and_tables(sources)
     others = reading.get("photo_list"), reading.get("blocks"), thresholds
     _check_out(out, [*leaf_tables, *(Path(path).expanduser() for path in others if isinstance(path, str | Path))])
     if isinstance(thresholds, str | Path):
@@ -117,7 +117,7 @@ def survey(
     remove_partial_files(out)
     tables = write_tables(out, found, coordinates)
     files = [*(f"{name}.csv" for name in tables), WORKBOOK_FILE, *(write_layers(out, found) if coordinates else [])]
-    report = Report(found, comment=comment, coordinates=coordinates)
+    report = HtmlReport(found, comment=comment, coordinates=coordinates)
     for each in (language, *translations):
         say = Voice(each)
         heading = title or say("survey.title")
@@ -149,7 +149,7 @@ def survey(
 def preview_survey(sources: str | Path | Sequence[str | Path], **reading: Unpack[ReadingOptions]) -> Reading:
     """How `survey` would read the sources with these of its options, or what it would ask. Nothing is written."""
     try:
-        return read_input(*find_sources(sources), reading).reading
+        return read_input(*folders_and_tables(sources), reading).reading
     except UnansweredError as error:
         return Reading(questions=error.questions)
 

@@ -8,7 +8,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.inference.scales import load_any_scale
 from pomoscope.phrases.voice import message
 from pomoscope.records import Progress, Scale
-from pomoscope.surveys.analysis import Input
+from pomoscope.surveys.analysis import SurveyInput
 from pomoscope.surveys.dates import DateOrder, asking_for_order
 from pomoscope.surveys.outlines import Outlines
 from pomoscope.surveys.photo_list import PhotoList
@@ -33,7 +33,7 @@ class ReadingOptions(TypedDict, total=False):
     progress: Progress | None
 
 
-def read_input(results: Sequence[Path], tables: Sequence[Path], options: ReadingOptions) -> Input:
+def read_input(results: Sequence[Path], tables: Sequence[Path], options: ReadingOptions) -> SurveyInput:
     """Raises UnansweredError where the result folders or the tables can be read in two ways."""
     _check(options, bool(results), bool(tables))
     photo_list, blocks, scale = options.get("photo_list"), options.get("blocks"), options.get("scale")
@@ -57,7 +57,7 @@ def read_input(results: Sequence[Path], tables: Sequence[Path], options: Reading
             encoding=encoding,
             outlines=placer.outlines,
         )
-        return Input(results, tables, placer, of_tables, options.get("main_only", False), options.get("progress"))
+        return SurveyInput(results, tables, placer, of_tables, options.get("main_only", False), options.get("progress"))
 
 
 def _check(options: ReadingOptions, has_results: bool, has_tables: bool) -> None:

@@ -68,7 +68,7 @@ class Survey(Struct, kw_only=True):
         return next(own, plots[0] if len(plots) == 1 else None)
 
 
-class Input:
+class SurveyInput:
     """Result folders and tables, read and placed. Raises UnansweredError where they can be read in two ways."""
 
     def __init__(
@@ -98,7 +98,7 @@ class Input:
         )
 
 
-def analyse(read: Input, control: str | None = None, thresholds: Sequence[Threshold] = ()) -> Survey:
+def analyse(read: SurveyInput, control: str | None = None, thresholds: Sequence[Threshold] = ()) -> Survey:
     tallies, results = summarise(read.visits), read.results
     overall = summarise_overall(read.visits)
     add_changes(tallies)

@@ -8,7 +8,7 @@ from pomoscope.errors import PomoscopeError
 from pomoscope.results.folder import ResultFolder
 
 
-def find_sources(sources: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[Path]]:
+def folders_and_tables(sources: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[Path]]:
     """Result folders and tables, each once. A folder stands for every result folder in it, however deep."""
     results: dict[Path, Path] = {}
     tables: dict[Path, Path] = {}

@@ -25,7 +25,7 @@ from pomoscope.surveys.summary import figure, free_of, latest_of
 MOST_ROWS, MOST_LATEST = 100, 24  # the CSV files hold the rest
 
 
-class Report:
+class HtmlReport:
     """Laid out once, and then written in any language."""
 
     def __init__(self, survey: Survey, *, comment: str | None, coordinates: bool) -> None:
