@@ -51,19 +51,15 @@ def _edits(*edits: str) -> list[str]:
 # Short runs learn most with little augmentation, and a grade is read from a pattern that mosaics would cut.
 SHORT = {"lr": 0.002, "mosaic": 0.0, "scale": 0.25, "translate": 0.05, "saturation": 0.3, "value": 0.3, "turn": 0.75}
 GRADING = load_recipe("quick", imgsz=128, epochs=12, epoch_size=960, balance=0.9, cls=1.5, validate_every=4, **SHORT)
+SHORTENED = load_recipe("quick", imgsz=128, epochs=12, close_mosaic=3, validate_every=4)
 DTF_PARTS = _edits("dysample", "triplet", "faster", "dysample-triplet", "dysample-faster", "triplet-faster")
 YOLOS = ["dtf-yolo11n", "yolo11n-iia", "yolov5nu", "yolov8n", "yolov9t", "yolov10n", "yolo12n", "yolo26n"]
 ATTENTION = _edits("mscam", "dssa", "dssa-mscam", "diffattention", "pfae", "frfn", "lrsa", "msla")
 STUDIES = {
     "lean": Study(leaf8_data, ["lean-mobilenetv3"], 3, load_recipe("quick")),
     # Two pretrained starts on one schedule. The baseline is the one to beat, so that the difference is paired.
-    "pretrained": Study(leaf8_data, ["lean-mobilenetv3"], 3, load_recipe("quick"), "yolo11n-mobilenetv4"),
-    "leaf8": Study(
-        leaf8_data,
-        ["dtf-yolo11n", "yolo11n-iia", "yolo26n", "yolo11n-mobilenetv4"],
-        3,
-        load_recipe("quick", imgsz=128, epochs=12, close_mosaic=3, validate_every=4),
-    ),
+    "pretrained": Study(leaf8_data, ["lean-mobilenetv3"], 3, SHORTENED, "yolo11n-mobilenetv4"),
+    "leaf8": Study(leaf8_data, ["dtf-yolo11n", "yolo11n-iia", "yolo26n", "yolo11n-mobilenetv4"], 3, SHORTENED),
     "dtf": Study(_grades, [*DTF_PARTS, "dtf-yolo11n"], 3, GRADING),
     "iia": Study(
         _lesions,
