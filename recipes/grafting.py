@@ -66,9 +66,8 @@ def graft(donor: Leaf, host: Leaf, rng: np.random.Generator, *, whole: bool) -> 
     alpha = np.minimum(1, 2.5 * cv2.GaussianBlur(core, (0, 0), 1.5)) * donor.organ
     # Lesions follow the host's light part of the way; the leaf around them takes on the host's green.
     gain = np.float32((host.green().mean() + 20) / (donor.green().mean() + 20)) ** rng.uniform(0.3, 0.7)
-    gain = min(
-        gain, 245 / np.float32(donor.pixels[donor.lesions].mean(0).max() + 25)
-    )  # or they would burn out to white
+    if donor.lesions.any():  # they must not burn out to white
+        gain = min(gain, 245 / np.float32(donor.pixels[donor.lesions].mean(0).max() + 25))
     colours = donor.pixels * gain + (1 - np.minimum(1, 1.3 * core))[..., None] * (host.green() - donor.green() * gain)
     layers = np.dstack([colours, alpha]).astype(np.float32)
     if (zoom := np.sqrt(abs(np.linalg.det(matrix)))) < 0.7:

@@ -1,52 +1,58 @@
 """Rebuilds the `mosaic` model: python -m recipes.mosaic DATA WORK"""
 
+from bisect import bisect
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from pomoscope.datasets.categories import describe_all
 from pomoscope.datasets.dataset import Dataset, Sample
+from pomoscope.training.augment.light import smooth_noise
 from pomoscope.training.recipe import load_recipe
 from recipes import composites, public
 from recipes.composites import Composite
 from recipes.grafting import Leaf, graft
-from recipes.running import folders, leaf8, run
+from recipes.painting import paint
+from recipes.running import folders, released, run
+from recipes.tutor import Tutor
 
 GRADES = ["healthy", "light", "moderate", "severe"]
+BOUNDS_PCT = (0.8, 8.7, 19)  # of the lesions' area, between the grades of the training leaves
+MARGIN = 1.07  # grafts nearer than this to a bound are not used
 HEALTHY_SETS = ("leaf-masks", "field-leaves", "lab-leaves")
-GRAFTS = 2400
+OTHER_SETS = (*HEALTHY_SETS, "more-field-leaves")
+GRAFTS, PAINTED = 5000, 500
+SHARED = {"epoch_size": 2000, "warmup_epochs": 0.5, "cls": 2, "balance": 0.75, "close_mosaic": 0, "keep": "last"}
 # Finding leaves wants strong augmentation, but it cuts and blurs the very pattern that a grade is read from.
 FINDING = load_recipe(
     "field",
+    **SHARED,
     imgsz=288,
-    epochs=18,
-    final_lr=0.406,
-    close_mosaic=0,
-    epoch_size=2000,
-    lr=0.002,
-    balance=0.75,
-    scale=0.4,
-    mosaic=0.15,
+    epochs=22,
+    lr=0.0015,
+    final_lr=0.4,
+    scale=0.35,
+    crowds=0.15,
+    mosaic=0.08,
     paste=0.15,
-    harsh=0.4,
-    validate_every=3,
-    keep="last",
+    harsh=0.3,
+    validate_every=4,
 )
 GRADING = load_recipe(
-    "field",
+    FINDING,
     imgsz=320,
-    epochs=18,
-    epoch_size=2000,
-    warmup_epochs=0.3,
-    cls=2.5,
-    balance=0.9,
+    epochs=14,
+    lr=0.0007,
+    final_lr=0.01,
     scale=0.25,
     translate=0.05,
     saturation=0.3,
     value=0.3,
+    crowds=0.1,
     mosaic=0.0,
-    paste=0.05,
+    paste=0.08,
     harsh=0.2,
     validate_every=2,
 )
@@ -66,30 +72,56 @@ def dataset(data: Path, samples: list[Sample]) -> Dataset:
     return Dataset(root=data, categories=categories, samples=samples, scale=scale)
 
 
-def _grafts(data: Path, samples: list[Sample]) -> Iterator[Composite]:
-    """A graded leaf's whole pattern on another leaf, which takes its grade."""
-    rng, pairs = np.random.default_rng(0), composites.outlined(samples)
-    donors = [(label.category, Leaf.read(sample, label)) for sample, label in pairs if label.lesions]
-    spotted = composites.outlined(public.organ_samples(data, "leaf-masks"))
-    spotted += composites.outlined(public.organ_samples(data, "field-leaves", "frogeye"))
-    spotted = [pair for pair in spotted[::2] + pairs if pair[1].lesions]
-    hosts = composites.Hosts([pair for pair in pairs if pair[1].category == 0], spotted, rng)
+def _other_diseases(data: Path) -> list[Sample]:
+    samples = [sample for name in OTHER_SETS for sample in public.organ_samples(data, name) if sample.split == "train"]
+    return [sample for sample in samples if sample.labels[0].category != public.INDEX["healthy"]]
+
+
+def _as_decoys(sample: Sample, source: str) -> Sample:
+    return replace(sample, labels=[], decoys=sample.labels[:1], source=source)
+
+
+def _made(samples: list[Sample], others: list[Sample]) -> Iterator[Composite]:
+    """Mosaic on every source's leaves, and other diseases on the mosaic photos' own."""
+    rng, pairs, tutor = np.random.default_rng(0), composites.outlined(samples), Tutor()
+    marked = [pair for pair in pairs if pair[1].lesions]
+    donors = [Leaf.read(*pair) for pair in marked]
+    spotted = [pair for pair in composites.outlined(others) if pair[1].lesions]
+    hosts = composites.Hosts([pair for pair in pairs if pair[1].category == 0], spotted[::3] + marked, rng)
     for pair, leaf in hosts.cured:
         yield pair, leaf, "cured", [0]
-    for index in range(GRAFTS):
-        (grade, donor), (pair, host) = donors[index % len(donors)], hosts.draw()
-        yield pair, graft(donor, host, rng, whole=True), "grafted", [grade]
+    for _ in range(PAINTED):
+        pair, host = hosts.draw()
+        yield pair, paint(host, str(rng.choice(["scab", "rust", "frogeye"])), rng), "painted", [0]  # a decoy
+    for _ in range(GRAFTS):
+        own = rng.integers(len(marked))
+        pair, leaf = (marked[own], donors[own]) if rng.random() < 0.3 else hosts.draw()
+        for _ in range(1 if leaf.lesions.any() else rng.choice([1, 1, 1, 2])):
+            leaf = graft(_thinned(donors[rng.integers(len(donors))], rng), leaf, rng, whole=True)
+        # A pale pattern can vanish on a pale leaf, so the grade goes partly by what `orchard` still sees.
+        if (seen := tutor.finding(leaf.pixels, pair[1].box)).disease == "mosaic" and seen.area_pct:
+            area_pct = (2 * leaf.area_pct + seen.area_pct) / 3
+            if (grade := bisect(BOUNDS_PCT, area_pct / MARGIN)) and grade == bisect(BOUNDS_PCT, area_pct * MARGIN):
+                yield pair, leaf, "grafted", [grade]
+
+
+def _thinned(donor: Leaf, rng: np.random.Generator) -> Leaf:
+    """Often only part of the pattern, so that one leaf's look does not tell its grade."""
+    kept = smooth_noise(rng, *donor.organ.shape[::-1], 9) > rng.choice([-9, -9, -0.5, 0.2])
+    return Leaf(donor.pixels, donor.organ, donor.lesions & kept)
 
 
 def main() -> None:
     data, work = folders()
-    samples = graded(data)
-    made = composites.stored(work / "mosaic-composites", lambda: _grafts(data, samples))
+    samples, others = graded(data), _other_diseases(data)
+    made = composites.stored(work / "mosaic-composites", lambda: _made(samples, others))
     # Lab leaves only teach: the targets name the other two sources of healthy leaves.
     samples = [sample for sample in samples if sample.split == "train" or sample.source != "lab-leaves"]
-    start = leaf8(data, work) / "detector.safetensors"
-    leaves = dataset(data, samples + made)
-    finding = run(leaves, work / "mosaic-base", arch="dtf-yolo11n", init=start, recipe=FINDING)
+    samples += [sample for sample in samples if sample.split == "train" and sample.source == "mosaic"] * 3
+    samples += [_as_decoys(sample, sample.source) if sample.source == "painted" else sample for sample in made]
+    samples += [_as_decoys(sample, public.CATEGORIES[sample.labels[0].category].name) for sample in others]
+    leaves = dataset(data, samples)
+    finding = run(leaves, work / "mosaic-base", arch="dtf-yolo11n", init=released("mosaic", work), recipe=FINDING)
     run(leaves, work / "mosaic", model=finding, recipe=GRADING)
 
 

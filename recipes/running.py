@@ -9,6 +9,8 @@ from pomoscope.card import CARD_FILE
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.jobs.train import train
 
+RELEASE = "ddeb548"
+
 
 def folders() -> tuple[Path, Path]:
     """The folder of public photo sets, and a folder for runs."""
@@ -36,6 +38,10 @@ def leaf8_data(data: Path, work: Path) -> Path:
     return work / "leaf8-data"
 
 
-def leaf8(data: Path, work: Path) -> Path:
-    """YOLO11n trained on the leaf8 benchmark. The papers' networks start from it, as they share most layers."""
-    return run(leaf8_data(data, work), work / "leaf8", arch="yolo11n", recipe="quick")
+def released(name: str, work: Path) -> Path:
+    """The weights that a bundled detector had in release 0.2.0, whose recipes are in that commit."""
+    work.mkdir(parents=True, exist_ok=True)
+    stored = f"{RELEASE}:src/pomoscope/bundled/{name}/detector.safetensors"
+    with (path := work / f"{name}-0.2.0.safetensors").open("wb") as file:
+        subprocess.run(["git", "show", stored], stdout=file, check=True)
+    return path

@@ -46,6 +46,7 @@ class Sample(Struct, kw_only=True):
     source: str | None = None  # the camera, orchard or collection; training samples sources evenly
     complete: bool = True  # False: only some organs are labelled, so the rest of the photo is not background
     crowds: list[Label] = []  # COCO's crowd regions, which scoring ignores
+    decoys: list[Label] = []  # organs of none of the classes, which a detector learns to pass over, in crowds too
 
 
 class Dataset(Struct, kw_only=True):

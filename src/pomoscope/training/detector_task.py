@@ -10,7 +10,7 @@ from torch import nn
 
 from pomoscope.boxes import Detections
 from pomoscope.card import DetectorCard, Search, Zoom, graph_path
-from pomoscope.datasets.dataset import Dataset
+from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.evaluation.average_precision import average_precision, best_confidence
 from pomoscope.evaluation.curves import at_best_f1
 from pomoscope.inference.backend import Backend
@@ -24,6 +24,7 @@ from pomoscope.training.export import export_detector
 from pomoscope.training.recipe import Recipe
 from pomoscope.training.task import Losses, Task, Tensors, TorchBackend, as_input, draw_chances
 
+NO_BOX = -1  # as in networks.network.Targets
 SCORING_CONFIDENCE = 0.001
 ORGAN_BETA = 2  # recall counts more when an examiner follows: it can reject a box, but not find a missed one
 VAL_LOSS_PHOTOS = 64  # enough for a curve; the scores use every photo
@@ -39,7 +40,7 @@ class DetectorTask(Task):
         self.card = DetectorCard(arch=arch, head=self.network.head, imgsz=recipe.imgsz, categories=dataset.categories)
         if recipe.crowds and dataset.unit == "organ" and self.network.head == "grid":
             self.card.search = Search(zoom=Zoom())
-        train = dataset.split("train")
+        train = [_with_decoys(sample) for sample in dataset.split("train")]
         self.kinds = [(sample.labels[0].category if sample.labels else None, sample.source) for sample in train]
         self.scenes = Scenes(train, draw_chances(self.kinds, recipe.balance), recipe)
 
@@ -88,9 +89,14 @@ class DetectorTask(Task):
         return predictions
 
 
+def _with_decoys(sample: Sample) -> Sample:
+    """They are moved and pasted like labels, but the loss takes them for background."""
+    return replace(sample, labels=[*sample.labels, *(replace(decoy, category=NO_BOX) for decoy in sample.decoys)])
+
+
 def _stacked(scenes: list[Scene]) -> Tensors:
     most = max(1, *(len(scene.boxes) for scene in scenes))
-    boxes, categories = np.zeros((len(scenes), most, 4), np.float32), np.full((len(scenes), most), -1)
+    boxes, categories = np.zeros((len(scenes), most, 4), np.float32), np.full((len(scenes), most), NO_BOX)
     for row, scene in enumerate(scenes):
         boxes[row, : len(scene.boxes)] = scene.boxes
         categories[row, : len(scene.boxes)] = scene.categories
