@@ -1,3 +1,4 @@
+import pytest
 from msgspec.structs import replace
 from pytest import approx
 from support.surveys import LEAF_CLASSES, analysed, leaves, photo, rows_of, write_results
@@ -126,6 +127,13 @@ def test_only_the_main_leaf_can_be_counted(tmp_path):
     ]
     (_, row) = survey(write_results(tmp_path / "r", photos), out=tmp_path / "out", main_only=True).summary
     assert (row.diseased, row.units, row.unknown) == (1, 2, 1)
+
+
+@pytest.mark.parametrize(("side", "noted"), [(300, True), (25, False)])
+def test_a_note_says_when_the_background_of_close_ups_is_counted(tmp_path, side, noted):
+    photos = [photo("a.jpg", [*leaves(3), replace(leaves(scab=1)[0], box=(100, 0, 100 + side, side))])]
+    notes = survey(write_results(tmp_path / "r", photos), out=tmp_path / "out").notes
+    assert any(note.startswith("3 of the 4 counted") for note in notes) == noted
 
 
 def test_result_folders_are_found_at_any_depth(tmp_path):

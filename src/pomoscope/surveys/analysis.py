@@ -88,7 +88,7 @@ class SurveyInput:
         self.results.read(folders)
         if not (tables or self.results.photos):
             raise PomoscopeError(f"{folders[0]}: holds no results yet. Run `pomoscope detect` first.")
-        notes = reader.notes + placer.finish() + [note("main_only")] * main_only
+        notes = reader.notes + placer.finish() + self.results.notes()
         self.visits = seen.visits()
         self.reading = Reading(
             tables=reader.readings + (placer.photo_list.readings if placer.photo_list else []),

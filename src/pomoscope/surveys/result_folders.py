@@ -15,7 +15,8 @@ from pomoscope.results.reading import read_results, read_run
 from pomoscope.surveys.agreement import CheckedPhoto
 from pomoscope.surveys.audit import is_checked, read_audit
 from pomoscope.surveys.duplicates import Duplicates
-from pomoscope.surveys.main_organ import main_finding
+from pomoscope.surveys.main_organ import behind_main, main_finding
+from pomoscope.surveys.notes import note
 from pomoscope.surveys.photo_list import Listed
 from pomoscope.surveys.placing import Placer
 from pomoscope.surveys.visits import (
@@ -34,6 +35,7 @@ from pomoscope.surveys.worst import Worst
 
 # Any other setting can change what is found, so runs that differ in it are different methods.
 HARMLESS_SETTINGS = ("engine", "precision", "gpx", "clock_offset_s", "notice")
+MOST_BEHIND = 0.1  # of the counted organs, before a note says so
 
 
 class ResultReader:
@@ -44,6 +46,7 @@ class ResultReader:
         self.audited: dict[Method, list[CheckedPhoto]] = defaultdict(list)
         self.worst = Worst()
         self.names: list[str] = []
+        self._behind = 0  # counted organs in the background of close-ups
         self.notices: list[str] = []  # what the runs' own reports say first, such as that the pictures are rendered
         self._seen, self._placer, self._main_only, self._progress = seen, placer, main_only, progress
         self._duplicates: dict[Method, Duplicates] = defaultdict(Duplicates)
@@ -71,6 +74,13 @@ class ResultReader:
                     self._count(method, photo, folder, result, self._accounts(result, reviewed, at_draw), listed)
                 if self._progress and len(self.photos) % 1000 == 0:
                     self._progress(len(self.photos), None)
+
+    def notes(self) -> list[str]:
+        """Which organs were counted, where that changes what the incidence means."""
+        if self._main_only:
+            return [note("main_only")]
+        counted = sum(photo.findings or 0 for photo in self.photos)
+        return [note("close_ups", n=self._behind, of=counted)] if self._behind > MOST_BEHIND * counted else []
 
     def _method(self, run: Run, folder: Path) -> Method:
         if self._main_only and run.unit == "lesion":
@@ -139,6 +149,7 @@ class ResultReader:
         diseased = [finding for finding in findings if finding.disease not in (HEALTHY, UNKNOWN)]
         photo.unknown = sum(finding.disease == UNKNOWN for finding in findings)
         photo.findings, photo.diseased = len(findings) - photo.unknown, len(diseased)
+        self._behind += behind_main(result, findings) if method.unit == "organ" else 0
         if diseased:
             self.worst.offer(method, photo, folder, result, diseased)
         if not findings and method.unit == "organ":
