@@ -1,4 +1,4 @@
-"""Files as format 1 wrote them, from painted pictures and hand-built data. Never rewrite them: add a folder beside.
+"""Files as 0.2.0 wrote them, from painted pictures and hand-built data. Never rewrite them: add a folder beside.
 
 The samples of results, corrections, audits, weights and datasets lie with the tests of their readers.
 """
@@ -12,6 +12,7 @@ import pytest
 import torch
 from msgspec.structs import astuple, replace
 from support.models import GREEN, RED, paint
+from support.stored import holds
 
 from pomoscope.card import CARD_VERSION, Card, model_checksum, read_card
 from pomoscope.errors import PomoscopeError
@@ -35,15 +36,6 @@ RECORDS = {
     "batch.json": (BatchRecord, BATCH_VERSION),
     "page.json": (ShownSurvey, SHOWN_VERSION),
 }
-
-
-def holds(now, stored):
-    """Whether all that was stored is still there. Fields may have been added."""
-    if isinstance(stored, dict):
-        return all(key in now and holds(now[key], value) for key, value in stored.items())
-    if isinstance(stored, list):
-        return len(now) == len(stored) and all(map(holds, now, stored))
-    return now == stored
 
 
 @pytest.mark.parametrize("name", RECORDS)
