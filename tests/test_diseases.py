@@ -1,5 +1,6 @@
 from pomoscope.datasets.categories import describe
 from pomoscope.diseases import DISEASES
+from pomoscope.report.palette import disease_colour
 
 
 def test_every_disease_has_both_languages_and_a_key_of_its_own():
@@ -12,4 +13,11 @@ def test_every_disease_has_both_languages_and_a_key_of_its_own():
 
 def test_every_alias_leads_to_its_disease():
     for disease in DISEASES.values():
-        assert {describe(name).disease for name in (disease.name, *disease.aliases)} == {disease.name}
+        names = disease.name, *disease.aliases, *disease.title.values()
+        assert {describe(name).disease for name in names} == {disease.name}
+    assert describe("苹果黑星病").disease == "scab"
+
+
+def test_a_users_own_disease_never_has_a_listed_ones_colour():
+    own = {disease_colour(f"disease_{number}") for number in range(200)}
+    assert len(own) > 5 and own.isdisjoint(disease.colour for disease in DISEASES.values())

@@ -1,5 +1,7 @@
 """The table of diseases, which datasets, reports and the page all read. A model may have further ones of its own."""
 
+from difflib import get_close_matches
+
 from msgspec import Struct
 
 from pomoscope.records import HEALTHY, UNIDENTIFIED, UNKNOWN
@@ -64,7 +66,7 @@ _TABLE = (
     Disease(
         name="scab",
         title={"en": "Scab", "zh": "黑星病"},
-        aliases=("黑星病",),
+        aliases=("venturia_inaequalis", "黑星病"),
         organ="leaf",
         organs=("leaf", "fruit"),
         colour="#CC79A7",
@@ -86,7 +88,7 @@ _TABLE = (
     Disease(
         name="rust",
         title={"en": "Rust", "zh": "锈病"},
-        aliases=("cedar_rust", "锈病"),
+        aliases=("cedar_rust", "cedar_apple_rust", "锈病", "赤星病"),
         organ="leaf",
         organs=("leaf", "fruit"),
         colour="#D55E00",
@@ -108,7 +110,7 @@ _TABLE = (
     Disease(
         name="frogeye",
         title={"en": "Frogeye spot", "zh": "蛙眼叶斑病"},
-        aliases=("frog_eye", "frog_eye_spot", "frogeye_spot"),
+        aliases=("frog_eye", "frog_eye_spot", "frogeye_spot", "蛙眼叶斑病"),
         organ="leaf",
         organs=("leaf",),
         colour="#E69F00",
@@ -130,7 +132,7 @@ _TABLE = (
     Disease(
         name="powdery_mildew",
         title={"en": "Powdery mildew", "zh": "白粉病"},
-        aliases=("白粉病",),
+        aliases=("mildew", "podosphaera_leucotricha", "白粉病"),
         organ="leaf",
         organs=("leaf", "fruit"),
         colour="#56B4E9",
@@ -218,6 +220,7 @@ _TABLE = (
     Disease(
         name="rot",
         title={"en": "Fruit rot", "zh": "果实腐烂"},
+        aliases=("果实腐烂",),
         organ="fruit",
         organs=("fruit",),
         colour="#882255",
@@ -240,6 +243,7 @@ _TABLE = (
     Disease(
         name="blotch",
         title={"en": "Fruit blotch", "zh": "果面污斑"},
+        aliases=("果面污斑",),
         organ="fruit",
         organs=("fruit",),
         colour="#E69F00",
@@ -261,6 +265,7 @@ _TABLE = (
     Disease(
         name=UNIDENTIFIED,
         title={"en": "Unidentified damage", "zh": "未识别损伤"},
+        aliases=("unidentified_damage", "未识别损伤"),
         colour="#999933",
         key="i",
         description={
@@ -277,7 +282,7 @@ _TABLE = (
     Disease(
         name=UNKNOWN,
         title={"en": "Unknown", "zh": "无法判断"},
-        aliases=("other_plant",),
+        aliases=("other_plant", "无法判断"),
         colour="#8A8F98",
         key="u",
         description={
@@ -293,3 +298,9 @@ _TABLE = (
 )
 DISEASES = {disease.name: disease for disease in _TABLE}
 BY_ANY_NAME = {name: disease for disease in _TABLE for name in (disease.name, *disease.aliases)}
+
+
+def misspelling_of(name: str) -> str | None:
+    """The listed disease that a name which is not listed comes close to, such as `mosiac`."""
+    close = [] if name in BY_ANY_NAME else get_close_matches(name, BY_ANY_NAME, 1, 0.8)
+    return BY_ANY_NAME[close[0]].name if close else None

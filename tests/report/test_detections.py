@@ -32,8 +32,8 @@ def found(source, disease="rust", organ="leaf", area=None, **more):
 
 
 def test_nothing_found_is_not_called_healthy(tmp_path):
-    tally, page = write(tmp_path, [Result(source="a"), Result(source="b", status="error", error="b: empty")])
-    assert (tally.photos, tally.empty, tally.failed) == (1, 1, 1)
+    counts, page = write(tmp_path, [Result(source="a"), Result(source="b", status="error", error="b: empty")])
+    assert (counts.photos, counts.empty, counts.failed) == (1, 1, 1)
     assert "does not show that the trees are healthy" in page
     assert "b: empty" in page
 
@@ -57,8 +57,8 @@ def test_a_large_run_gives_a_small_page_with_the_worst_of_each_disease(tmp_path)
     jpeg = picture(np.zeros((8, 8, 3), np.uint8), Result(source=""))
     for result in results[-60:]:
         save_picture(tmp_path, result, jpeg)
-    tally, page = write(tmp_path, results + [Result(source=f"{n}", status="error", error="no") for n in range(3000)])
-    assert (tally.findings, tally.failed, page.count("<figure>")) == (3001, 3000, 24)
+    counts, page = write(tmp_path, results + [Result(source=f"{n}", status="error", error="no") for n in range(3000)])
+    assert (counts.findings, counts.failed, page.count("<figure>")) == (3001, 3000, 24)
     assert re.findall(r'href="pictures/(.*?)"', page)[:3] == ["2999/a.jpg", "rare.jpg", "2998/a.jpg"]
     assert len(page) < 300_000
 

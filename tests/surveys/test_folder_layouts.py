@@ -37,6 +37,7 @@ def places(*folders, **options):
         (["T1", "T2", "control"], [("T1", None), ("T2", None), ("control", None)]),
         (["1", "2"], [("1", None), ("2", None)]),
         (["东区/1号树", "西区/1号树"], [("东区", "1号树"), ("西区", "1号树")]),
+        (["东区/第1棵", "东区/第二棵"], [("东区", "第1棵"), ("东区", "第二棵")]),
     ],
 )
 def test_clear_layouts(tmp_path, folders, expected):
@@ -50,6 +51,7 @@ def test_clear_layouts(tmp_path, folders, expected):
         ("North", ["1", "2"], "block", [("1", None), ("2", None)]),
         ("photos", ["farm/north", "farm/south"], "_/block", [("north", None), ("south", None)]),
         ("photos", [f"east {DAY}/gala", f"west {DAY}/gala"], "block/block", [("east/gala", None), ("west/gala", None)]),
+        ("photos", ["north/iPhone", "north/Samsung"], "block/_", [("north", None), ("north", None)]),
         ("photos", ["week 1/north", "week 2/north"], "_/block", [("north", None), ("north", None)]),
     ],
 )
@@ -58,6 +60,19 @@ def test_an_ambiguous_layout_is_asked_about(tmp_path, given, folders, answer, ex
     (question,) = preview_survey(folder).questions
     assert answer in question.choices
     assert places(folder, pattern=answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("folders", "expected"),
+    [
+        (["0625/north/1", "250626/north/2"], [("north", "1"), ("north", "2")]),
+        (["north/06-25/1", "north/25.6/2", "north/2026-06/3"], [("north", "1"), ("north", "2"), ("north", "3")]),
+        (["north/6-24", "north/6-25"], [("north", "6-24"), ("north", "6-25")]),
+    ],
+)
+def test_folders_that_spell_their_photos_day_briefly_are_no_places(tmp_path, folders, expected):
+    photos = (photo(f"{name}/a.jpg", taken_at=f"{DAY}T09:00:00") for name in folders)
+    assert places(write_results(tmp_path, photos)) == expected
 
 
 def test_the_same_subfolder_of_two_farms_is_not_one_block(tmp_path):

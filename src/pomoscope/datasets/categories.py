@@ -39,7 +39,7 @@ def describe(name: str) -> Category:
     organ = next((ORGANS[word] for word in words if word in ORGANS), None)
     words = [word for word in words if word not in ORGANS]
     grade = next((word for word in words if word in GRADES[1:]), None)
-    if disease := BY_ANY_NAME.get("_".join(word for word in words if word != grade)):
+    if disease := BY_ANY_NAME.get("_".join(word for word in words if word != grade).removeprefix("苹果")):
         return Category(name, organ or disease.organ, disease.name, grade)
     return Category(name, organ, "_".join(words) or None)
 

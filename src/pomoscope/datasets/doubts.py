@@ -2,16 +2,14 @@
 
 import logging
 from collections import defaultdict
-from difflib import get_close_matches
 from pathlib import Path
 
 from pomoscope.datasets.categories import describe, name_key
 from pomoscope.datasets.faults import LISTED, Place
 from pomoscope.datasets.reading import Reading
-from pomoscope.diseases import BY_ANY_NAME
+from pomoscope.diseases import misspelling_of
 
 KINDS = ("unread", "near_name", "missing_split")
-LIKENESS = 0.8
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +32,10 @@ def report_unread_files(reading: Reading) -> None:
 def report_near_names(reading: Reading) -> None:
     for name in reading.names:
         disease = describe(name).disease
-        if disease and disease not in BY_ANY_NAME and name_key(name) not in reading.meanings:
-            for close in get_close_matches(disease, BY_ANY_NAME, 1, LIKENESS):
-                cause = f"the class {name} is read as a new disease, though it looks like {BY_ANY_NAME[close].name}"
-                remedy = "Correct its spelling, or give its `disease` under `classes` in data.yaml"
-                reading.report("near_name", Place(reading.folder.root), cause, remedy, warning=True)
+        if disease and name_key(name) not in reading.meanings and (like := misspelling_of(disease)):
+            cause = f"the class {name} is read as a new disease, though it looks like {like}"
+            remedy = "Correct its spelling, or give its `disease` under `classes` in data.yaml"
+            reading.report("near_name", Place(reading.folder.root), cause, remedy, warning=True)
 
 
 def log_doubts(reading: Reading) -> None:

@@ -179,7 +179,7 @@ def _read_line(reading: Reading, sample: Sample, names: list[str], line: str, pl
 
 
 def write_yolo(dataset: Dataset, out: Path) -> dict[str, str]:
-    """Write the labels of photos named as `photo_name` gives. Returns the YAML's keys."""
+    """Write the labels of photos that lie under images/. Returns the YAML's keys."""
     classes = "".join(f"{plain_name(category.name)}\n" for category in dataset.categories)
     folders = {out}
     for sample in dataset.samples:

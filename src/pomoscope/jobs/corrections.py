@@ -1,6 +1,5 @@
 """`corrections`: the photos that people reviewed, as a dataset for `train`."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,6 +17,8 @@ from pomoscope.results.corrections import correction_of, read_corrections
 from pomoscope.results.edits import category_of, with_edits_marked
 from pomoscope.results.originals import read_originals, unchanged_original
 from pomoscope.results.reading import read_results, read_run
+from pomoscope.storage.files import scratch_beside
+from pomoscope.storage.paths import as_paths
 
 
 class CorrectionsReport(Struct, kw_only=True):
@@ -41,7 +42,7 @@ def export_corrections(
     The model's classes keep their order, and those that only people used follow. `photos` is the folder that holds
     the photos now, if they were moved.
     """
-    folders = [Path(folder).expanduser() for folder in ([results] if isinstance(results, str | Path) else results)]
+    folders = as_paths(results)
     out, moved = Path(out).expanduser(), Path(photos).expanduser() if photos else None
     check_empty(out)
     runs = [read_run(folder) for folder in folders]
@@ -49,9 +50,8 @@ def export_corrections(
         raise PomoscopeError("These results differ in their unit or grade scale. Export each kind on its own.")
     reviewed = _reviewed(folders)
     labeller = _Labeller(runs)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        samples = list(_samples(reviewed, labeller, moved, Path(scratch)))
+    with scratch_beside(out) as scratch:
+        samples = list(_samples(reviewed, labeller, moved, scratch))
         dataset = Dataset(
             root=folders[0], categories=labeller.categories, samples=samples, unit=runs[0].unit, scale=labeller.scale
         )

@@ -1,6 +1,5 @@
 """`data check`, `stats`, `split`, `convert` and `template`."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from pomoscope.datasets.split import DEFAULT_SHARES, split_dataset
 from pomoscope.datasets.write import check_empty, write_dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Progress
+from pomoscope.storage.files import scratch_beside
 
 
 class CheckReport(Struct):
@@ -83,10 +83,9 @@ def split_data(
     data = reading.dataset()
     together = [group_keys(data, name, photo_list, encoding) for name in group_by]
     data = split_dataset(data, shares=shares, seed=seed, together=together, progress=progress)
-    Path(out).parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=Path(out).parent) as scratch:
+    with scratch_beside(Path(out)) as scratch:
         if offline_copies:
-            data = with_offline_copies(data, Path(scratch), seed)
+            data = with_offline_copies(data, scratch, seed)
         own = "coco" if reading.format == "labelme" or reading.format == "cvat" else reading.format
         return DataReport(count(data), write_dataset(data, out, format or own))
 

@@ -156,23 +156,23 @@ def detect(
 def _report(folder: Path, job: Detecting, kept: int, notes: list[str]) -> DetectReport:
     from pomoscope.report.detections import write_outputs
 
-    tally = update_outputs(folder) or write_outputs(folder)
+    counts = update_outputs(folder) or write_outputs(folder)
     if not job.cancel.is_set() and (lacking := unfinished(folder)):
         notes.append(f"The folder is still {lacking}")
     return DetectReport(
         out=folder,
         report=ResultFolder(folder).report,
-        photos=tally.photos,
-        videos=len(tally.videos),
-        findings=tally.findings,
-        diseases=dict(tally.diseases.most_common()),
-        failed=tally.failed,
-        errors=tally.errors,
+        photos=counts.photos,
+        videos=len(counts.videos),
+        findings=counts.findings,
+        diseases=dict(counts.diseases.most_common()),
+        failed=counts.failed,
+        errors=counts.errors,
         frames=job.frames,
         kept=kept,
         cancelled=job.cancel.is_set(),
-        unassessed=tally.unassessed.total(),
-        left_out=tally.left_out,
+        unassessed=counts.unassessed.total(),
+        left_out=counts.left_out,
         notes=notes,
     )
 

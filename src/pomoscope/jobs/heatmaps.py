@@ -23,6 +23,7 @@ from pomoscope.report import REPORT_FILE
 from pomoscope.report.csv_file import write_csv
 from pomoscope.report.html import write_html
 from pomoscope.results.sources import find_inputs
+from pomoscope.storage.paths import as_paths
 
 MOST_PHOTOS = 12  # a figure has room for no more
 SIDE = 1024
@@ -56,7 +57,7 @@ def heatmaps(
 
     out, folders, notes = Path(out), named_models(models), list[str]()
     check_empty(out)
-    pictures = _read([Path(each) for each in ([photos] if isinstance(photos, str | Path) else photos)], out)
+    pictures = _read(as_paths(photos), out)
     explained: dict[str, list[Explained | None]] = {name: [] for name in folders}
     rows = []
     for name, folder in folders.items():

@@ -1,6 +1,5 @@
 """Pre-label photos with a model, or outline the boxes of a dataset, for a person to correct."""
 
-import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -27,6 +26,7 @@ from pomoscope.media.photos import read_photo
 from pomoscope.pipeline.photos import analyse_photo, in_order
 from pomoscope.records import Category, Progress
 from pomoscope.results.sources import find_inputs
+from pomoscope.storage.files import scratch_beside
 
 if TYPE_CHECKING:
     from pomoscope.labelling.outliner import Outliner
@@ -75,17 +75,16 @@ def label_photos(
     inputs = [item for item in inputs if not item.is_video]
     outlined = 0
 
-    Path(out).parent.mkdir(parents=True, exist_ok=True)
     with (
         ThreadPoolExecutor(analyser.streams) as threads,
-        tempfile.TemporaryDirectory(prefix=".partial-", dir=Path(out).parent) as scratch,
+        scratch_beside(Path(out)) as scratch,
     ):
         outcomes = in_order(partial(analyse_photo, analyser), inputs, threads, analyser.streams + 1)
         for done, (item, (result, photo)) in enumerate(zip(inputs, outcomes, strict=True), 1):
             if photo is None:
                 errors.append(str(result.error))
             else:
-                path = _editable(Path(item.file), Path(scratch, f"{done}.jpg"))
+                path = _editable(Path(item.file), scratch / f"{done}.jpg")
                 sample = Sample(path=path, name=item.name, width=photo.width, height=photo.height, labels=[])
                 findings = result.findings
                 if listed := classes.get(absolute(item.file)):

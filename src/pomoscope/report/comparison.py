@@ -28,7 +28,7 @@ from pomoscope.report.figures import (
     size_beside_legend,
 )
 from pomoscope.report.html import number, words, write_html
-from pomoscope.report.paper_tables import Table, write_table
+from pomoscope.report.paper_tables import PaperTable, write_table
 
 SAMPLE_PHOTOS = 6
 COLUMNS = {"ap50": "map50", "ap50_95": "map50_95", "precision": "precision", "recall": "recall", "f1": "f1"}
@@ -52,7 +52,7 @@ def write_comparison(
         for name in classes
     ]
     write_csv(out / "by-class.csv", ["arch", "class", *BY_CLASS], rows)
-    table = Table(HEADER, [table_row(entry) for entry in entries], table_caption(comparison), 2)
+    table = PaperTable(HEADER, [table_row(entry) for entry in entries], table_caption(comparison), 2)
     write_table(out, "comparison", table)
     class_tables = {title: _class_table(comparison, figure, classes) for figure, title in BY_CLASS.items()}
     for title, own in class_tables.items():
@@ -122,7 +122,7 @@ def _record(entry: Entry) -> dict[str, object]:
     return record | {name: rounded(getattr(entry, name), 3) for name in costs}
 
 
-def _class_table(comparison: Comparison, figure: str, classes: list[str]) -> Table:
+def _class_table(comparison: Comparison, figure: str, classes: list[str]) -> PaperTable:
     rows = []
     for entry in comparison.entries:
         values = [*map(getattr(entry, f"{figure}_by_class").get, classes), entry.accuracy[figure].mean.value]
@@ -131,7 +131,7 @@ def _class_table(comparison: Comparison, figure: str, classes: list[str]) -> Tab
         f"{BY_CLASS[figure]} of each class in percent, on {comparison.photos} {comparison.split} photos of "
         f"{comparison.dataset}{f': mean of {comparison.seeds} seeds' * (comparison.seeds > 1)}."
     )
-    return Table([HEADER[0], *map(words, classes), "Mean"], rows, caption)
+    return PaperTable([HEADER[0], *map(words, classes), "Mean"], rows, caption)
 
 
 def _draw_accuracy(figures: Plots, entries: list[Entry], trials: Mapping[str, Sequence[Trial]]) -> None:

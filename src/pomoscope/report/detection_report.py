@@ -34,17 +34,17 @@ def write_copy(
     path: Path, folder: Path, language: Language, name: str | None, photos: Path | None, has_links: bool = False
 ) -> None:
     """The folder's report as it stands, in any language. `photos` is as for `find_original`."""
-    tally = FolderCounts(read_run(folder))
+    counts = FolderCounts(read_run(folder))
     for result in read_reviewed(folder):
-        tally.add(result)
-    tally.left_out = len(left_out(folder))
-    write_report(path, folder, tally, language, name, photos, has_links)
+        counts.add(result)
+    counts.left_out = len(left_out(folder))
+    write_report(path, folder, counts, language, name, photos, has_links)
 
 
 def write_report(
     path: Path,
     folder: Path,
-    tally: FolderCounts,
+    counts: FolderCounts,
     language: Language,
     name: str | None = None,
     photos: Path | None = None,
@@ -53,7 +53,7 @@ def write_report(
     """Links lead to the folder's other files, so they work only in a report that lies among them."""
     run, files, say = read_run(folder), ResultFolder(folder), Voice(language)
     grades, last = run.scale.grades if run.scale else (), (HEALTHY, UNKNOWN)
-    shown = list(islice((result for result in tally.telling() if files.picture(result).is_file()), MAX_GALLERY))
+    shown = list(islice((result for result in counts.telling() if files.picture(result).is_file()), MAX_GALLERY))
     notice = run.settings.get("notice")
     write_html(
         path,
@@ -64,21 +64,21 @@ def write_report(
         run=run,
         files=files,
         notice=notice and say(stored_note(str(notice))),
-        notes=[(stored_note(note), count) for note, count in tally.notes.most_common(10)],
-        failures=[(result.source, stored_error(result)) for result in tally.failures],
-        tally=tally,
+        notes=[(stored_note(note), count) for note, count in counts.notes.most_common(10)],
+        failures=[(result.source, stored_error(result)) for result in counts.failures],
+        counts=counts,
         lacking=unfinished(folder),
         corrected=files.corrections.exists(),
-        diseased=tally.findings - sum(tally.diseases[name] for name in last),
+        diseased=counts.findings - sum(counts.diseases[name] for name in last),
         kinds=sorted(
-            tally.kinds.items(), key=lambda item: (item[0][1] == UNKNOWN, item[0][1] == HEALTHY, -item[1].count)
+            counts.kinds.items(), key=lambda item: (item[0][1] == UNKNOWN, item[0][1] == HEALTHY, -item[1].count)
         ),
         can_name=list(dict.fromkeys(say.word(each.disease or each.name) for each in run.categories)),
         grades=[(grade, grade_colour(index, len(grades))) for index, grade in enumerate(grades)],
         bounds=[message("detections.up_to", grade=grade.name, pct=grade.up_to_pct) for grade in grades[1:]],
-        is_ranked=any(any(kind.grades) for (_, disease), kind in tally.kinds.items() if disease not in last),
-        folders=list(islice(tally.folders.items(), MAX_ROWS)),
-        videos=[(name, n, _link(folder, files.video(name))) for name, n in islice(tally.videos.items(), MAX_ROWS)],
+        is_ranked=any(any(kind.grades) for (_, disease), kind in counts.kinds.items() if disease not in last),
+        folders=list(islice(counts.folders.items(), MAX_ROWS)),
+        videos=[(name, n, _link(folder, files.video(name))) for name, n in islice(counts.videos.items(), MAX_ROWS)],
         gallery=list(_cards(folder, shown, language, photos)),
     )
 

@@ -24,13 +24,13 @@ COLUMNS = ("source", *OF_FINDING, "x0", "y0", "x1", "y1", *OF_RESULT, *LATER)
 def write_outputs(folder: Path) -> FolderCounts:
     """Write the tables and the report afresh."""
     run, files = read_run(folder), ResultFolder(folder)
-    tally, table, corrections = FolderCounts(run), PhotoTable(), read_corrections(folder)
+    counts, table, corrections = FolderCounts(run), PhotoTable(), read_corrections(folder)
     early, later = attrgetter(*OF_FINDING), attrgetter(*LATER)
 
     def rows() -> Iterator[list[object]]:
         for found in read_results(folder):
             result = corrected(found, corrections) or found
-            tally.add(result)
+            counts.add(result)
             table.add(result, correction_of(found, corrections))
             where = [getattr(result, name) for name in OF_RESULT]
             for finding in () if result.unassessed else result.findings:
@@ -39,6 +39,6 @@ def write_outputs(folder: Path) -> FolderCounts:
     write_csv(files.findings, COLUMNS, rows())
     passed_over = left_out(folder)
     table.write(folder, unfinished(folder), passed_over)
-    tally.left_out = len(passed_over)
-    write_report(files.report, folder, tally, read_language(folder))
-    return tally
+    counts.left_out = len(passed_over)
+    write_report(files.report, folder, counts, read_language(folder))
+    return counts

@@ -7,6 +7,8 @@ from pomoscope.records import HEALTHY
 
 # Okabe and Ito's, then from Paul Tol's muted set.
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#F0E442", "#882255", "#999933")
+# For diseases that are not listed, from Tol's other sets. No listed disease has any of these.
+OWN_DISEASES = ("#44AA99", "#AA4499", "#DDCC77", "#EE3377", "#225555", "#BBCC33", "#FFAABB", "#663333", "#99DDFF")
 LESION = "#FF3DF2"  # masks; no leaf or fruit has this colour
 # Light to dark, so that the order shows in grey too.
 RAMP = ("#FEE391", "#FEC44F", "#FB9A29", "#EC7014", "#CC4C02", "#993404", "#662506")
@@ -15,7 +17,7 @@ RAMP = ("#FEE391", "#FEC44F", "#FB9A29", "#EC7014", "#CC4C02", "#993404", "#6625
 def disease_colour(disease: str) -> str:
     if disease in DISEASES:
         return DISEASES[disease].colour
-    return SERIES[1 + zlib.crc32(disease.encode()) % (len(SERIES) - 1)]
+    return OWN_DISEASES[zlib.crc32(disease.encode()) % len(OWN_DISEASES)]
 
 
 def ramp_colour(share: float) -> str:

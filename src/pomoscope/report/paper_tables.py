@@ -16,20 +16,20 @@ LATEX = {
 }
 
 
-class Table(NamedTuple):
+class PaperTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     caption: str
     text_columns: int = 1  # on the left; the others hold numbers
 
 
-def write_table(out: Path, name: str, table: Table) -> None:
+def write_table(out: Path, name: str, table: PaperTable) -> None:
     for ending, text in (("md", _markdown(table)), ("tex", _latex(table))):
         with replacing(out / f"{name}.{ending}") as scratch:
             scratch.write_text(text, encoding="utf-8")
 
 
-def _markdown(table: Table) -> str:
+def _markdown(table: PaperTable) -> str:
     def plain(text: str) -> str:
         return re.sub(r"([\\`*_<>|\[\]])", r"\\\1", text)
 
@@ -38,7 +38,7 @@ def _markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(map(plain, line))} |\n" for line in lines) + f"\n{plain(table.caption)}\n"
 
 
-def _latex(table: Table) -> str:
+def _latex(table: PaperTable) -> str:
     def plain(text: str) -> str:
         return "".join(LATEX.get(sign) or (f"\\{sign}" if sign in "&%$#_{}" else sign) for sign in text)
 

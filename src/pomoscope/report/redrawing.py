@@ -38,10 +38,10 @@ def update_outputs(folder: Path, photos: Path | None = None) -> FolderCounts | N
         return None
     if news:
         redraw(folder, folder, read_language(folder), photos, set(news))
-    tally = write_outputs(folder)
+    counts = write_outputs(folder)
     if news or removals:
         files.corrections_shown.write_text(f"{shown + len(news)} {removals}")
-    return tally
+    return counts
 
 
 def use_language(folder: Path, language: Language | None) -> Language:

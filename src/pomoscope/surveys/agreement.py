@@ -3,12 +3,11 @@
 import numpy as np
 from msgspec import Struct
 
-from pomoscope.boxes import iou
+from pomoscope.boxes import iou, match_greedily
 from pomoscope.evaluation.agreement import concordance, weighted_kappa
 from pomoscope.records import HEALTHY, UNKNOWN, Finding
+from pomoscope.results.edits import SAME_ORGAN_IOU
 from pomoscope.surveys.visits import Method
-
-SAME_ORGAN_IOU = 0.5
 
 CheckedPhoto = tuple[list[Finding], list[Finding]]  # one photo: the model's findings, and the person's
 
@@ -29,7 +28,8 @@ class AgreementRow(Struct, kw_only=True):
 def agreement(method: Method, photos: list[CheckedPhoto]) -> AgreementRow:
     matched, missed, false = [], [], 0
     for model, person in photos:
-        partners = _partners(model, person)
+        overlaps = iou(*(np.array([finding.box for finding in side], float) for side in (person, model)))
+        partners = match_greedily(overlaps, SAME_ORGAN_IOU)
         matched += [(model[partners[place]], person[place]) for place in partners]
         missed += [finding for place, finding in enumerate(person) if place not in partners]
         false += len(model) - len(partners)
@@ -51,13 +51,3 @@ def agreement(method: Method, photos: list[CheckedPhoto]) -> AgreementRow:
         grade_kappa=weighted_kappa(graded[:, 0], graded[:, 1], "quadratic"),
         diseased_count_ccc=counts_agree.ccc if counts_agree else None,
     )
-
-
-def _partners(model: list[Finding], person: list[Finding]) -> dict[int, int]:
-    """For each of the person's findings the model's, the closest pairs first."""
-    overlaps = iou(np.array([f.box for f in person], float), np.array([f.box for f in model], float))
-    partners: dict[int, int] = {}
-    for ours, theirs in sorted(np.argwhere(overlaps >= SAME_ORGAN_IOU).tolist(), key=lambda at: -overlaps[tuple(at)]):
-        if ours not in partners and theirs not in partners.values():
-            partners[ours] = theirs
-    return partners

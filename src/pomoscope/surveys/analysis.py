@@ -25,7 +25,7 @@ from pomoscope.surveys.result_folders import ResultReader
 from pomoscope.surveys.summary import Tally, visits_named
 from pomoscope.surveys.tables.reader import TableOptions, TableReader
 from pomoscope.surveys.thresholds import Threshold
-from pomoscope.surveys.trials.comparisons import Comparison, compare_treatments
+from pomoscope.surveys.trials.comparisons import TrialAnalysis, compare_treatments
 from pomoscope.surveys.trials.efficacy import EfficacyRow, efficacy, find_control
 from pomoscope.surveys.visits import Observations, Status, SurveyedPhoto, Visit, VisitKey
 from pomoscope.surveys.worst import Case
@@ -48,7 +48,7 @@ class Survey(Struct, kw_only=True):
     progress: list[ProgressRow]
     efficacy: list[EfficacyRow]
     control: str | None
-    trial: list[Comparison]
+    trial: list[TrialAnalysis]
     decisions: list[DecisionRow]
     agreement: list[AgreementRow]
     sources: list[str]  # the names of what was read, for the report

@@ -9,7 +9,7 @@ from pomoscope.records import HEALTHY, UNKNOWN
 from pomoscope.surveys.correction import BiasCorrection
 from pomoscope.surveys.intervals import SurveyEstimate, limits, ratio
 from pomoscope.surveys.names import ANY_DISEASE
-from pomoscope.surveys.severities import DiseasedUnits, Severities, midpoints
+from pomoscope.surveys.severities import DiseasedUnits, UnitSeverities, midpoints
 from pomoscope.surveys.summary import Measure, Share, SummaryRow, Tally
 from pomoscope.surveys.visits import AT_DRAW, BY_MODEL, RECORDED, Method, Visit
 
@@ -32,7 +32,7 @@ def summarise(visits: list[Visit]) -> list[Tally]:
             if not method.is_model or correction.status == "audited":
                 diseases |= named[method, organ]
             for disease in sorted(diseases) or [ANY_DISEASE]:
-                for tally in _Counter(visit, correction, organ, disease).tally():
+                for tally in _DiseaseCounter(visit, correction, organ, disease).tally():
                     tally.row.details = details
                     tallies.append(tally)
     return tallies
@@ -47,11 +47,11 @@ def summarise_overall(visits: list[Visit]) -> list[Tally]:
         for correction in [BiasCorrection(visit.photos)]
         for organ in sorted({verdict.organ for verdict in visit.verdicts if verdict.organ})
         if len({verdict.scope for verdict in visit.verdicts if verdict.organ == organ}) == 1
-        for tally in _Counter(visit, correction, organ, ANY_DISEASE).tally(with_severity=False)
+        for tally in _DiseaseCounter(visit, correction, organ, ANY_DISEASE).tally(with_severity=False)
     ]
 
 
-class _Counter:
+class _DiseaseCounter:
     """Counts one disease on one organ in one visit. Its masks run over the visit's units."""
 
     def __init__(self, visit: Visit, correction: BiasCorrection, organ: str, disease: str) -> None:
@@ -166,7 +166,7 @@ class _Counter:
         return scores
 
     def _mean(
-        self, measure: Measure, severities: Severities | None, assessed: tuple[np.ndarray, np.ndarray]
+        self, measure: Measure, severities: UnitSeverities | None, assessed: tuple[np.ndarray, np.ndarray]
     ) -> np.ndarray | None:
         """Estimate the mean over all that were assessed, and return the sums by sample."""
         if severities is None or not self.row.units or "incidence" not in self.estimates:

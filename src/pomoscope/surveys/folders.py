@@ -18,7 +18,9 @@ from pomoscope.surveys.names import name_key
 ROLES = ("block", "treatment", "tree", "date")
 SAME_ROLE = {"rep": "block", "replicate": "block"}
 TREE = re.compile(
-    r"(tree|plant|树|株)[ _-]*\d.*|\d{1,3}-\d{1,3}|\d+号?[树株]|r(ow)?[ _-]*\d+[ _-]*t(ree)?[ _-]*\d+", re.IGNORECASE
+    r"(tree|plant|树|株)[ _-]*\d.*|\d{1,3}-\d{1,3}|第?[\d一二三四五六七八九十]+号?(树|株|棵树?)"
+    r"|r(ow)?[ _-]*\d+[ _-]*t(ree)?[ _-]*\d+",
+    re.IGNORECASE,
 )
 SHORT_TREE = re.compile(r"t[ _-]?\d{1,3}", re.IGNORECASE)  # or a treatment
 NUMBER = re.compile(r"(no\.? ?|#)?\d{1,3}[a-z]?", re.IGNORECASE)  # of a tree or a block
@@ -144,9 +146,19 @@ def is_place(name: str) -> bool:
     return not (NO_PLACE.fullmatch(name) or VISIT.fullmatch(name))
 
 
-def guess_names(folder: str) -> Named:
-    """Of one folder alone, so that a year in it counts as a name."""
-    return _guess(levels_of(folder), years_are_seasons=False)
+@lru_cache(maxsize=1024)
+def without_day(folder: str, day: datetime.date | None) -> str:
+    """Without the levels that spell this day too briefly to be known as a date alone, such as `0625` or `25.6`."""
+    if day is None:
+        return folder
+    spellings = {day.strftime(form) for form in ("%m%d", "%d%m", "%y%m%d", "%d%m%y", "%m%d%y", "%Y%m")}
+    numbers = {(day.month, day.day), (day.day, day.month), (day.year, day.month), (day.year % 100, day.month, day.day)}
+
+    def is_day(level: str) -> bool:
+        parts = re.split(r"[-._ ]", level)
+        return level in spellings or (all(map(str.isdecimal, parts)) and tuple(map(int, parts)) in numbers)
+
+    return "/".join(level for level in folder.split("/") if not is_day(level))
 
 
 def _guess(levels: list[str], years_are_seasons: bool) -> Named:
@@ -181,6 +193,7 @@ def _guess(levels: list[str], years_are_seasons: bool) -> Named:
             tree_at = places[-1]
         if not _is_inner(last):
             others = pattern("tree"), pattern("block"), pattern("_", "block"), pattern("treatment", "block")
+            others += (pattern("block", "_"),)  # such as `north/iPhone`
     elif len(places) == 1 and (SHORT_TREE.fullmatch(last) or NUMBER.fullmatch(last)):
         others = pattern("block", "tree"), pattern("block")
     block = "/".join(names[at] for at in places if tree_at is None or at < tree_at)

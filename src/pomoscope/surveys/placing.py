@@ -12,7 +12,7 @@ from pomoscope.records import Result
 from pomoscope.results.reading import read_lines
 from pomoscope.surveys.dates import DateOrder, find_date
 from pomoscope.surveys.folder_doubts import FolderDoubts
-from pomoscope.surveys.folders import SHORT_TREE, FolderNames, Named
+from pomoscope.surveys.folders import SHORT_TREE, FolderNames, Named, without_day
 from pomoscope.surveys.names import WHOLE_ORCHARD, name_key
 from pomoscope.surveys.notes import note
 from pomoscope.surveys.outlines import Outlines
@@ -160,9 +160,18 @@ class Placer:
         }
 
     def _folder(self, result: Result) -> str:
-        inner = "" if "://" in result.source else posixpath.dirname(result.source)
-        # A pattern may reach above the folder that `detect` was given.
-        return "/".join([*self._outer_levels(result), inner]) if self._pattern else inner
+        inner = _inner_folder(result)
+        if self._pattern:  # which may reach above the folder that `detect` was given
+            return "/".join([*self._outer_levels(result), inner])
+        shorter = without_day(inner, result.day)
+        return shorter if shorter != inner and self._folders_name_days else inner
+
+    @cached_property
+    def _folders_name_days(self) -> bool:
+        """Tree 6-25 may happen to be photographed on 25 June, but most photos' folders do not agree so by chance."""
+        lines = (line for folder in self._results for line in read_lines(folder) if line.status == "ok" and line.day)
+        agree = Counter(without_day(_inner_folder(line), line.day) != _inner_folder(line) for line in lines)
+        return agree[True] > 2 * agree[False]
 
     def _given_folder(self, result: Result) -> str:
         """The folder that `detect` was given, after its parent if either is a date: the last resort for a name."""
@@ -172,6 +181,10 @@ class Placer:
     def _outer_levels(self, result: Result) -> list[str]:
         levels = result.outer_folders
         return levels if self._name is None else [*levels[:-1], self._name]
+
+
+def _inner_folder(result: Result) -> str:
+    return "" if "://" in result.source else posixpath.dirname(result.source)
 
 
 @lru_cache(maxsize=256)

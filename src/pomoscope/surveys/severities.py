@@ -13,7 +13,7 @@ from pomoscope.surveys.visits import Visit
 FEW_UNITS, FEW_SHARE = 3, 0.1
 
 
-class Severities(NamedTuple):
+class UnitSeverities(NamedTuple):
     values: np.ndarray  # for each of a visit's units, from 0 to 1, with none missing
     least: float  # that a diseased unit can have
     doubt: float  # the variance that the stand-ins add to the sum
@@ -28,11 +28,11 @@ class DiseasedUnits:
         self._visit, self._correction, self._recorded, self._assessed = visit, correction, recorded, assessed
         self._weights = visit.unit_count * (diseased & recorded)
 
-    def complete(self, values: np.ndarray, least: float = 0.0, middle_will_do: bool = False) -> Severities | None:
+    def complete(self, values: np.ndarray, least: float = 0.0, middle_will_do: bool = False) -> UnitSeverities | None:
         """Give each missing value the mean of the diseased units that have one. None where too few do."""
         missing = np.isnan(values)
         if not missing.any():
-            return Severities(values, least, 0.0)
+            return UnitSeverities(values, least, 0.0)
         values, lacking = np.nan_to_num(values), float(self._weights @ missing)
         known, widest = self._trusted(missing), ((1 - least) / 2) ** 2
         if count := float(known.sum()):
@@ -51,7 +51,7 @@ class DiseasedUnits:
             sizes = np.bincount(self._visit.unit_sample, self._weights)
             of_photo = np.divide(totals, sizes, out=np.full(len(sizes), mean), where=sizes > 0)
             values[replaced] = of_photo[self._visit.unit_sample[replaced]]
-        return Severities(values, least, doubt)
+        return UnitSeverities(values, least, doubt)
 
     def _trusted(self, missing: np.ndarray) -> np.ndarray:
         """The weights of those that can speak for the rest: half or more of all, or of the audit's random photos."""

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.results.folder import ResultFolder
+from pomoscope.storage.paths import as_paths
 
 
 def folders_and_tables(sources: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[Path]]:
     """Result folders and tables, each once. A folder stands for every result folder in it, however deep."""
     results: dict[Path, Path] = {}
     tables: dict[Path, Path] = {}
-    for source in [sources] if isinstance(sources, str | Path) else sources:
-        if not (path := Path(source).expanduser()).exists():
+    for path in as_paths(sources):
+        if not path.exists():
             raise PomoscopeError(f"{path}: no such file or folder. Check the path.")
         if path.is_dir():
             results |= {folder.resolve(): folder for folder in list(_result_folders(path)) or [path]}

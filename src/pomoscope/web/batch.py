@@ -23,8 +23,8 @@ BATCH_VERSION = 1
 MAX_FILES = 100_000
 
 
-class Cover(Struct):
-    """The picture that stands for a batch."""
+class ItemKey(Struct):
+    """A photo, or a frame of a video."""
 
     source: str
     frame: int | None = None
@@ -43,7 +43,7 @@ class BatchFacts(Struct, kw_only=True):
     photos: int = 0
     videos: int = 0
     failed: int = 0
-    cover: Cover | None = None
+    cover: ItemKey | None = None  # the picture that stands for it
     copy_of: str | None = None
 
 

@@ -6,7 +6,7 @@ from pomoscope.results.promises import unfinished
 from pomoscope.results.reading import read_run
 from pomoscope.results.removals import read_removals
 from pomoscope.results.sources import stamp_of
-from pomoscope.web.batch import Batch, Cover
+from pomoscope.web.batch import Batch, ItemKey
 from pomoscope.web.gallery import Galleries
 
 
@@ -34,7 +34,7 @@ def count(batch: Batch, galleries: Galleries) -> None:
         record = batch.record
         record.photos, record.failed = sum(result.frame is None for result in readable), len(results) - len(readable)
         record.videos = sum(frame not in removals for frame in gallery.videos.values())
-        record.cover = Cover(readable[0].source, readable[0].frame) if readable else None
+        record.cover = ItemKey(readable[0].source, readable[0].frame) if readable else None
         record.counted = stamps
         if batch.in_place:
             record.finished, record.unfinished = not lacking, "\n".join(lacking.commands) if lacking else None

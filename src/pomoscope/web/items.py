@@ -25,7 +25,7 @@ class Item(Struct):
     revision: str | None = None
 
 
-class Counts(Struct):
+class FilterCounts(Struct):
     """For each value of a filter, the items that it would leave, together with the other filters."""
 
     disease: dict[str, int]
@@ -47,7 +47,7 @@ class Filter(Struct):
             self.disease in (None, disease) and self.grade in (None, grade) for disease, grade in verdicts(item.result)
         )
 
-    def counts(self, items: Iterable[Item]) -> Counts:
+    def counts(self, items: Iterable[Item]) -> FilterCounts:
         diseases: list[str] = []
         grades: list[str] = []
         names: list[str] = []
@@ -59,7 +59,7 @@ class Filter(Struct):
                 grades += {grade for disease, grade in found if grade and self.disease in (None, disease)}
             if self.disease in its_diseases if self.disease else its_diseases or not self.grade:
                 names += its_shows
-        return Counts(Counter(diseases), Counter(grades), Counter(names))
+        return FilterCounts(Counter(diseases), Counter(grades), Counter(names))
 
 
 def item_of(result: Result, corrections: Corrections) -> Item:

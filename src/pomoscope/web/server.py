@@ -11,6 +11,7 @@ import uvicorn
 from msgspec import Struct
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.storage.paths import as_paths
 from pomoscope.web.access import Access
 from pomoscope.web.app import create_app
 from pomoscope.web.desk import UPLOAD_LIMIT_MB, Desk
@@ -45,8 +46,7 @@ def serve(
     with _listen(port, network) as listener, closing(Desk(Path(work), models, upload_limit_mb)) as desk:
         tokens = [secrets.token_urlsafe(16) if network else None for _ in range(2)]
         access = Access(listener.getsockname()[1], *tokens)
-        folders = [results] if isinstance(results, str | Path) else results
-        opened = [batch for folder in folders for batch in desk.workspace.open(Path(folder))]
+        opened = [batch for folder in as_paths(results) for batch in desk.workspace.open(folder)]
         urls = [f"{access.own_url()}#/batch/{batch.id}" for batch in opened]
         config = uvicorn.Config(
             create_app(desk, access),

@@ -36,14 +36,14 @@ OVERALL = (
 Row = Sequence[object]
 
 
-class Sheet(NamedTuple):
+class OutputTable(NamedTuple):
     header: Sequence[str]
     rows: Callable[[], Iterable[Row]]
 
 
-def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, Sheet | None]:
+def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, OutputTable | None]:
     """Write each table that has rows, and the summary always. Returns their sheets, or None for a long one."""
-    written: dict[str, Sheet | None] = {}
+    written: dict[str, OutputTable | None] = {}
     for name, (header, rows) in _sheets(survey, coordinates).items():
         start = list(islice(rows(), SHEET_ROWS + 1))
         if start or name == "summary":
@@ -53,11 +53,13 @@ def write_tables(out: Path, survey: Survey, coordinates: bool) -> dict[str, Shee
                 write_leaves(path, survey.visits)
             else:
                 write_csv(path, header, cells(name, header, rows() if is_long else start, Voice("en")))
-            written[name] = Sheet(header, rows if is_long else start.copy) if name == "summary" or not is_long else None
+            written[name] = (
+                OutputTable(header, rows if is_long else start.copy) if name == "summary" or not is_long else None
+            )
     return written
 
 
-def write_sheets(path: Path, tables: dict[str, Sheet | None], about: Sequence[str], language: Language) -> None:
+def write_sheets(path: Path, tables: dict[str, OutputTable | None], about: Sequence[str], language: Language) -> None:
     say = Voice(language)
     sheets = [
         (
@@ -97,7 +99,7 @@ def photo_columns(coordinates: bool) -> list[str]:
     return [name for name in SurveyedPhoto.__struct_fields__ if name not in hidden]
 
 
-def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
+def _sheets(survey: Survey, coordinates: bool) -> dict[str, OutputTable]:
     summary, columns = [tally.row for tally in survey.tallies], photo_columns(coordinates)
     header = list(SummaryRow.__struct_fields__)
     at = header.index("grades")
@@ -114,19 +116,19 @@ def _sheets(survey: Survey, coordinates: bool) -> dict[str, Sheet]:
         "agreement": survey.agreement,
     }
     return {
-        "summary": Sheet(header, partial(_records, header, summary)),
-        "overall": Sheet(OVERALL, lambda: (_overall(tally.row) for tally in survey.overall)),
+        "summary": OutputTable(header, partial(_records, header, summary)),
+        "overall": OutputTable(OVERALL, lambda: (_overall(tally.row) for tally in survey.overall)),
         **{
-            name: Sheet(rows[0].__struct_fields__, partial(_records, rows[0].__struct_fields__, rows))
+            name: OutputTable(rows[0].__struct_fields__, partial(_records, rows[0].__struct_fields__, rows))
             for name, rows in records.items()
             if rows
         },
-        "trees": Sheet(
+        "trees": OutputTable(
             tree_columns(details),
             lambda: (row for tally in survey.tallies for _, row in tree_rows(tally, details)),
         ),
-        "photos": Sheet(columns, lambda: map(attrgetter(*columns), survey.photos)),
-        "leaves": Sheet(LEAF_COLUMNS, partial(leaf_rows, survey.visits)),
+        "photos": OutputTable(columns, lambda: map(attrgetter(*columns), survey.photos)),
+        "leaves": OutputTable(LEAF_COLUMNS, partial(leaf_rows, survey.visits)),
     }
 
 

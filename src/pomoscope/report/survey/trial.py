@@ -7,7 +7,7 @@ from msgspec import Struct
 from pomoscope.report.survey.curves import Chart, CurvePoint, chart, colours_for
 from pomoscope.report.survey.sections import Section
 from pomoscope.surveys.summary import Measure
-from pomoscope.surveys.trials.comparisons import Comparison, TreatmentRow
+from pomoscope.surveys.trials.comparisons import TreatmentRow, TrialAnalysis
 
 MOST_DATES = 5
 
@@ -15,8 +15,8 @@ MOST_DATES = 5
 class TrialTable(Struct, kw_only=True):
     section: Section
     measure: Measure
-    columns: list[Comparison]  # the last dates, and then AUDPC
-    outcomes: list[Comparison]  # the last date and AUDPC, for efficacy and the analysis of variance
+    columns: list[TrialAnalysis]  # the last dates, and then AUDPC
+    outcomes: list[TrialAnalysis]  # the last date and AUDPC, for efficacy and the analysis of variance
     rows: dict[str, list[TreatmentRow | None]]  # by treatment, with a cell for each column
     plots: int  # the most that a treatment has
     is_complete: bool
@@ -25,8 +25,8 @@ class TrialTable(Struct, kw_only=True):
     colours: dict[str, str]
 
 
-def trial_tables(trial: list[Comparison], sections: list[Section]) -> list[TrialTable]:
-    groups: dict[tuple[str, ...], list[Comparison]] = defaultdict(list)
+def trial_tables(trial: list[TrialAnalysis], sections: list[Section]) -> list[TrialTable]:
+    groups: dict[tuple[str, ...], list[TrialAnalysis]] = defaultdict(list)
     for comparison in trial:
         row = comparison.treatments[0]
         groups[row.method, row.organ, row.disease, row.measure].append(comparison)
@@ -38,7 +38,7 @@ def trial_tables(trial: list[Comparison], sections: list[Section]) -> list[Trial
     ]
 
 
-def _table(section: Section, measure: Measure, comparisons: list[Comparison]) -> TrialTable:
+def _table(section: Section, measure: Measure, comparisons: list[TrialAnalysis]) -> TrialTable:
     visits = [each for each in comparisons if each.treatments[0].over == "visit"]
     season = comparisons[len(visits) :]
     columns = visits[-MOST_DATES:] + season

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from pomoscope.datasets.categories import describe
+from pomoscope.diseases import misspelling_of
 from pomoscope.phrases.voice import Message, message, some
 from pomoscope.records import HEALTHY, UNKNOWN
 from pomoscope.surveys.notes import note
@@ -14,10 +15,11 @@ from pomoscope.surveys.tables import values
 from pomoscope.surveys.tables.layout import RATINGS, Layout
 from pomoscope.surveys.tables.rows import distinct
 from pomoscope.surveys.tables.units import BLANK, Blanks, Units
-from pomoscope.surveys.tables.words import diseases_in, misspelt, organ_in, organ_named
+from pomoscope.surveys.tables.words import diseases_in, organ_in, organ_named
 from pomoscope.surveys.visits import Rating
 
 NO_NAME = {HEALTHY, UNKNOWN}
+MOST_NAMES = 100  # whose spelling is checked
 
 
 class RatedUnits(Struct):
@@ -102,7 +104,8 @@ class Rater:
     def notes(self) -> list[Message]:
         lines = {code: sorted(lines) for code, lines in self._lines.items() if lines}
         notes = [note(code, table=self._name, n=len(found), lines=some(found)) for code, found in lines.items()]
-        notes += [note("misspelt", table=self._name, name=name, like=like) for name, like in misspelt(self.scope)]
+        likes = ((name, misspelling_of(name)) for name in sorted(self.scope)[:MOST_NAMES])
+        notes += [note("misspelt", table=self._name, name=name, like=like) for name, like in likes if like]
         return notes + [note("rated_apart", table=self._name)] * bool(self._apart and "disease" in self._layout.labels)
 
     def _survey(self, part: Units) -> None:

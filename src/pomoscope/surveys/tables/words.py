@@ -1,8 +1,6 @@
 """What people write in cells for a disease, an organ or a grade."""
 
 import re
-from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 
 from pomoscope.datasets.categories import GRADES, ORGANS, describe
 from pomoscope.diseases import BY_ANY_NAME
@@ -14,12 +12,6 @@ ORGAN_WORDS |= {"叶片": "leaf", "叶": "leaf", "果实": "fruit", "果": "frui
 # Every name of a disease, with spaces between its words.
 DISEASE_WORDS = {
     name.replace("_", " "): disease.name for name, disease in BY_ANY_NAME.items() if disease.name != UNKNOWN
-} | {
-    "mildew": "powdery_mildew",
-    "cedar apple rust": "rust",
-    "venturia inaequalis": "scab",
-    "podosphaera leucotricha": "powdery_mildew",
-    "赤星病": "rust",
 }
 NO_DISEASE = re.compile(
     r"none|nil|no|0|ok|clean|sound|normal|negative|absent|symptomless|asymptomatic|un(infected|diseased|affected)"
@@ -52,16 +44,7 @@ def _disease(text: str) -> str | None:
     if NOT_JUDGED.fullmatch(text):
         return UNKNOWN
     text = re.sub(r"^苹果树?|\(.*\)$", "", text).strip() or text
-    name = describe(text).disease
-    return DISEASE_WORDS.get((name or "").replace("_", " "), name)
-
-
-def misspelt(diseases: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The first few of the user's own names that look like a listed one, each with that one."""
-    listed = {name.replace(" ", "_"): disease for name, disease in DISEASE_WORDS.items()}
-    for name in sorted(set(diseases) - set(listed.values()))[:100]:
-        for close in get_close_matches(name, listed, n=1, cutoff=0.85):
-            yield name, listed[close]
+    return describe(text).disease
 
 
 def with_digits(text: str) -> str:

@@ -21,7 +21,7 @@ from pomoscope.surveys.trials.rounds import rounds_of
 Plot = tuple[str, str]  # its treatment and block
 
 
-class Compared(Struct, kw_only=True):
+class AnalysedFigure(Struct, kw_only=True):
     """What one analysis is of. With `over` "audpc", `date` is the last of the curve."""
 
     disease: str
@@ -32,7 +32,7 @@ class Compared(Struct, kw_only=True):
     method: str
 
 
-class TreatmentRow(Compared, kw_only=True):
+class TreatmentRow(AnalysedFigure, kw_only=True):
     """Means are in percent, and those of AUDPC in percent × days."""
 
     treatment: str
@@ -48,7 +48,7 @@ class TreatmentRow(Compared, kw_only=True):
     audit: AuditStatus | None
 
 
-class AnovaRow(Compared, kw_only=True):
+class AnovaRow(AnalysedFigure, kw_only=True):
     """Of the arcsine of the square root of each plot's share, in degrees."""
 
     source: str
@@ -59,20 +59,20 @@ class AnovaRow(Compared, kw_only=True):
     p: float | None
 
 
-class TukeyRow(Compared, kw_only=True):
+class TukeyRow(AnalysedFigure, kw_only=True):
     treatment: str
     other: str
     difference: float  # of their means
     p: float
 
 
-class Comparison(Struct):
+class TrialAnalysis(Struct):
     treatments: list[TreatmentRow]
     anova: list[AnovaRow]
     tukey: list[TukeyRow]
 
 
-def compare_treatments(tallies: list[Tally], control: str | None) -> list[Comparison]:
+def compare_treatments(tallies: list[Tally], control: str | None) -> list[TrialAnalysis]:
     """For each disease that was found. Without a control, only blocks that share treatments make a trial."""
     trials: dict[tuple[str, str, str], list[Tally]] = defaultdict(list)
     for tally in tallies:
@@ -97,7 +97,7 @@ def _is_blocked(plots: list[Plot]) -> bool:
     return sum(count > 1 for count in Counter(block for _, block in plots).values()) > 1
 
 
-def _comparisons(rounds: list[list[Tally]], measure: Measure, control: str | None) -> Iterator[Comparison | None]:
+def _comparisons(rounds: list[list[Tally]], measure: Measure, control: str | None) -> Iterator[TrialAnalysis | None]:
     """A missing severity is most often the worst, so its date and the curve are not compared by that measure."""
     curve: dict[datetime.date, dict[Plot, SurveyEstimate]] = {}
     for tallies in rounds:
@@ -123,7 +123,7 @@ def _compare(
     plots: dict[Plot, SurveyEstimate],
     control: str | None,
     days: float | None = None,
-) -> Comparison | None:
+) -> TrialAnalysis | None:
     """None without replicates. With `days`, the plots' values are relative AUDPC."""
     names = sorted({name for name, _ in plots}, key=lambda name: (name != control, natural_key(name)))
     treatments = np.array([names.index(name) for name, _ in plots])
@@ -158,7 +158,7 @@ def _compare(
         if control in by_block and name != control:
             against = reduction(by_block[name], by_block[str(control)])
             mean.efficacy_pct, mean.efficacy_low, mean.efficacy_high = against.efficacy()
-    return Comparison(
+    return TrialAnalysis(
         rows,
         [
             AnovaRow(**about, source=source, df=df, ss=ss, ms=ss / df, f=f, p=p)

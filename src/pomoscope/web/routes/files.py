@@ -26,14 +26,14 @@ class Promised(Struct, forbid_unknown_fields=True):
     size: Annotated[int, Meta(ge=0)]
 
 
-class Promise(Struct, forbid_unknown_fields=True):
+class FilePromise(Struct, forbid_unknown_fields=True):
     """`files` will be sent. `others` came with them, but are not photos or videos."""
 
     files: list[Promised]
     others: list[Name] = []
 
 
-class Places(Struct):
+class UploadNames(Struct):
     """The name under which to send each file."""
 
     names: list[str]
@@ -54,7 +54,9 @@ class Stored(Struct):
 
 
 @router.post("/batches/{batch_id}/promises")
-def promise_files(batch: TheBatch, body: Annotated[Promise, json_body(Promise, MAX_PROMISE_BYTES)]) -> Places:
+def promise_files(
+    batch: TheBatch, body: Annotated[FilePromise, json_body(FilePromise, MAX_PROMISE_BYTES)]
+) -> UploadNames:
     """Say what will be sent. Until all of it has arrived, the batch is incomplete."""
     with batch.lock:
         known = [*batch.holdings.files, *((each.name, each.size) for each in batch.arrivals.missing)]
@@ -66,7 +68,7 @@ def promise_files(batch: TheBatch, body: Annotated[Promise, json_body(Promise, M
             for index, (name, (_, size)) in enumerate(placed)
         ]
         batch.expect(arrivals)
-    return Places([arrival.name for arrival in arrivals[: len(body.files)]])
+    return UploadNames([arrival.name for arrival in arrivals[: len(body.files)]])
 
 
 @router.delete("/batches/{batch_id}/promises", status_code=204)

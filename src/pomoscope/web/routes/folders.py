@@ -26,7 +26,7 @@ class Subfolder(Struct):
     holds_results: bool
 
 
-class Listing(Struct):
+class FolderListing(Struct):
     path: str
     parent: str | None
     holds_results: bool
@@ -43,7 +43,7 @@ def _own_user(request: Request) -> None:
 
 
 @router.get("/folders", dependencies=[Depends(_own_user)])
-def list_folders(path: str | None = None) -> Listing:
+def list_folders(path: str | None = None) -> FolderListing:
     """The folders in a folder, by default in the one where `detect` puts its results."""
     folder = _folder(path or (DEFAULT_PARENT if Path(DEFAULT_PARENT).is_dir() else "."))
     try:
@@ -52,7 +52,7 @@ def list_folders(path: str | None = None) -> Listing:
     except PermissionError as error:
         raise _no_folder(str(folder)) from error
     inner = [Subfolder(printable(n), printable(str(folder / n)), _holds(folder / n)) for n in names[:MAX_LISTED]]
-    return Listing(str(folder), None if folder == folder.parent else str(folder.parent), _holds(folder), inner)
+    return FolderListing(str(folder), None if folder == folder.parent else str(folder.parent), _holds(folder), inner)
 
 
 @router.post("/folders", dependencies=[Depends(_own_user)])

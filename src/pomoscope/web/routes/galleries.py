@@ -10,10 +10,10 @@ from pomoscope.records import Run
 from pomoscope.report.palette import disease_colour, grade_colour
 from pomoscope.results.folder import ResultFolder
 from pomoscope.results.reading import read_run
-from pomoscope.web.batch import Cover
+from pomoscope.web.batch import ItemKey
 from pomoscope.web.desk import TheBatch, TheDesk
 from pomoscope.web.gallery import Gallery, without_masks
-from pomoscope.web.items import Counts, Filter, Item, Show, item_of, public, shows
+from pomoscope.web.items import Filter, FilterCounts, Item, Show, item_of, public, shows
 from pomoscope.web.routing import Router
 
 Start = Annotated[int, Query(ge=0, description="The `next` of the page before.")]
@@ -29,7 +29,7 @@ class Page(Struct, kw_only=True):
     items: list[Item]
     matching: int
     next: int | None
-    counts: Counts
+    counts: FilterCounts
     diseases: dict[str, int]
     grades: dict[str, int]
     shows: dict[str, int]
@@ -79,10 +79,10 @@ def list_items(
 @router.get("/batches/{batch_id}/keys")
 def list_keys(
     desk: TheDesk, batch: TheBatch, disease: str | None = None, grade: str | None = None, show: Show | None = None
-) -> list[Cover]:
+) -> list[ItemKey]:
     """The source and frame of every item that the filters leave, in order."""
     matching = filter(Filter(disease, grade, show).passes, _items(desk.galleries.of(batch)))
-    return [Cover(item.result.source, item.result.frame) for item in matching]
+    return [ItemKey(item.result.source, item.result.frame) for item in matching]
 
 
 def _items(gallery: Gallery) -> list[Item]:
