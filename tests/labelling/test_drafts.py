@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pomoscope.labelling.drafts import _separate, draft_label
+from pomoscope.datasets.dataset import Dataset, Label, Sample
+from pomoscope.labelling.drafts import _separate, draft_label, expose_lesions
 from pomoscope.media.masks import fill_rings, to_rings
 from pomoscope.records import Category, Finding
 
@@ -34,6 +35,15 @@ def test_separate_lesions_keep_their_holes_and_add_up_to_the_mask(circles):
     total = sum((fill_rings(rings, mask.shape).astype(int) for rings in _separate(to_rings(mask))), np.zeros_like(mask))
     assert total.max() <= 1
     assert (total != mask).sum() <= 0.01 * mask.sum()
+
+
+def test_a_lesion_that_no_box_would_take_back_stays_with_its_organ():
+    inside, outside, shared = ([x, 2, x + 4, 2, x + 4, 6, x, 6] for x in (2, 41, 22))
+    organ, neighbour = Label(category=0, box=(0, 0, 40, 40)), Label(category=0, box=(20, 0, 30, 10))
+    organ.lesions = [inside, outside, shared]
+    sample = Sample(path=Path("a.jpg"), name="a.jpg", width=50, height=50, labels=[organ, neighbour])
+    expose_lesions(Dataset(root=Path(), categories=[Category("rust", "leaf", "rust")], samples=[sample]))
+    assert ([label.outline for label in sample.labels[2:]], organ.lesions) == ([[inside]], [outside, shared])
 
 
 def test_the_mosaic_labels_carry_the_frozen_grades():

@@ -101,3 +101,10 @@ def test_every_block_and_date_gets_enough_photos(tmp_path):
     assert all(visit.enough for visit in audit_progress(folder).visits)
     assert {(row.audit, round(row.incidence_pct)) for row in rows_of(analysed(folder), "scab")} == {("audited", 25)}
     assert [visit.drawn for visit in draw_audit(folder).visits] == [15, 8, 7, 3]
+
+
+def test_an_audit_reads_any_photo_list_that_a_survey_does(tmp_path):
+    folder = write_results(tmp_path, [photo("a.jpg")])
+    (tmp_path / "list.csv").write_text("文件名,地块,日期\na.jpg,东园,05/06/2026", "gbk")
+    (visit,) = draw_audit(folder, photo_list=tmp_path / "list.csv", encoding="gbk", date_order="dmy").visits
+    assert (visit.block, str(visit.date)) == ("东园", "2026-06-05")

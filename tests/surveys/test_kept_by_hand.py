@@ -46,6 +46,11 @@ def test_parts_that_their_columns_tell_apart_are_read(table, between):
     assert counts(table(text)) == [("A", "None", 10, 100), ("B", "None", 10, 100)]
 
 
+def test_short_rows_of_joined_files_are_no_titles(table):
+    part = "block,tree,disease,grade,side,rater,weather,remark|{0},1,scab,1,e,ab,dry,old|{0},2,healthy,,,,,"
+    assert counts(table(f"{part.format('A')}|{part.format('B')}")) == [("A", "None", 1, 2), ("B", "None", 1, 2)]
+
+
 @pytest.mark.parametrize(
     ("headings", "date"),
     [
@@ -103,3 +108,10 @@ def test_common_faults_can_be_said_in_chinese(table, text, said):
     with pytest.raises(PomoscopeError) as raised:
         analysed(table(text))
     assert said in Voice("zh")(cause_of(raised.value))
+
+
+def test_the_findings_of_detect_need_blocks(table):
+    text = "source,disease,grade,x0,y0,x1,y1|a.jpg,scab,light,1.5,2,30,40|b.jpg,healthy,healthy,2,2,31,40"
+    with pytest.raises(PomoscopeError, match="Give the result folder"):
+        analysed(table(text))
+    assert counts(table("block," + text.replace("|", "|A,"))) == [("A", "None", 1, 2)]

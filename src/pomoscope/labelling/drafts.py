@@ -8,6 +8,7 @@ import shapely
 from pomoscope.datasets.dataset import Dataset, Label
 from pomoscope.datasets.from_findings import model_label
 from pomoscope.datasets.lesions import LESION
+from pomoscope.datasets.outlines import organ_of
 from pomoscope.records import UNKNOWN, Category, Finding, Rings
 
 
@@ -25,16 +26,25 @@ def draft_label(finding: Finding, categories: list[Category]) -> Label:
 
 
 def expose_lesions(dataset: Dataset) -> None:
-    """Make each lesion a polygon of the class `lesion`, which editors show and the reader returns to its organ."""
+    """Make each lesion a polygon of the class `lesion`, which editors show and the reader returns to its organ.
+
+    One that the reader would give to a neighbour, or to no organ because it passes the box, stays with its own.
+    """
     if not any(label.lesions for sample in dataset.samples for label in sample.labels):
         return
     dataset.categories.append(Category(LESION))
     for sample in dataset.samples:
-        for organ in [label for label in sample.labels if label.lesions]:
+        organs = list(sample.labels)
+        for organ in (organ for organ in organs if organ.lesions):
+            kept: Rings = []
             for rings in _separate(organ.lesions or []):
-                x0, y0, x1, y1 = shapely.multipoints(np.reshape(rings[0], (-1, 2))).bounds
-                sample.labels.append(Label(category=len(dataset.categories) - 1, box=(x0, y0, x1, y1), outline=rings))
-            organ.lesions = None
+                if organ_of(rings, organs) is organ:
+                    x0, y0, x1, y1 = shapely.multipoints(np.reshape(rings[0], (-1, 2))).bounds
+                    lesion = Label(category=len(dataset.categories) - 1, box=(x0, y0, x1, y1), outline=rings)
+                    sample.labels.append(lesion)
+                else:
+                    kept += rings
+            organ.lesions = kept or None
 
 
 def _separate(rings: Rings) -> list[Rings]:

@@ -11,7 +11,7 @@ import secrets
 from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from pomoscope.results.reading import read_results, read_run
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import read_record
 from pomoscope.surveys.correction import FEWEST_CHECKED
+from pomoscope.surveys.dates import DateOrder
 from pomoscope.surveys.duplicates import Duplicates
 from pomoscope.surveys.names import natural_key
 from pomoscope.surveys.outlines import Outlines
@@ -79,6 +80,16 @@ class AuditProgress(Struct):
     visits: list[AuditVisit] = []
 
 
+class Placing(TypedDict, total=False):
+    """The options of `survey` that give photos their blocks and dates."""
+
+    photo_list: str | Path | None
+    blocks: str | Path | None
+    folders: str | None
+    date_order: DateOrder | None
+    encoding: str | None
+
+
 class _Candidate(NamedTuple):
     rank: float
     identity: str
@@ -113,13 +124,11 @@ def draw_audit(
     size: int | None = None,
     *,
     seed: int | None = None,
-    photo_list: str | Path | None = None,
-    blocks: str | Path | None = None,
-    folders: str | None = None,
+    **placing: Unpack[Placing],
 ) -> AuditProgress:
     """Share `size` photos evenly among the blocks and dates: by default 15 each, and never fewer than 5.
 
-    An earlier sample is enlarged, never drawn again. The last three arguments place the photos, as for `survey`.
+    An earlier sample is enlarged, never drawn again.
     """
     folder = Path(folder)
     check_finished(folder)
@@ -129,7 +138,7 @@ def draw_audit(
         audit = _for_run(_new_audit(folder, secrets.randbits(32) if seed is None else seed), folder)
     elif seed not in (None, audit.seed):
         raise PomoscopeError(f"{folder}: already has an audit with seed {audit.seed}. Leave the seed out to go on.")
-    if not (visits := _candidates(folder, audit, photo_list, blocks, folders)):
+    if not (visits := _candidates(folder, audit, **placing)):
         detail = f"{folder}: holds no unchecked photos to draw from. Videos cannot be audited."
         raise PomoscopeError(detail, code="nothing_to_draw")
     turns = sorted((turn, photo) for photos in visits.values() for turn, photo in enumerate(photos))
@@ -143,16 +152,10 @@ def draw_audit(
     return _progress(visits, audit)
 
 
-def audit_progress(
-    folder: str | Path,
-    *,
-    photo_list: str | Path | None = None,
-    blocks: str | Path | None = None,
-    folders: str | None = None,
-) -> AuditProgress | None:
+def audit_progress(folder: str | Path, **placing: Unpack[Placing]) -> AuditProgress | None:
     """None when no audit was drawn."""
     audit = read_audit(Path(folder))
-    return _progress(_candidates(Path(folder), audit, photo_list, blocks, folders), audit) if audit else None
+    return _progress(_candidates(Path(folder), audit, **placing), audit) if audit else None
 
 
 def _new_audit(folder: Path, seed: int) -> Audit:
@@ -166,13 +169,20 @@ def _new_audit(folder: Path, seed: int) -> Audit:
 
 
 def _candidates(
-    folder: Path, audit: Audit, photo_list: str | Path | None, blocks: str | Path | None, pattern: str | None
+    folder: Path,
+    audit: Audit,
+    photo_list: str | Path | None = None,
+    blocks: str | Path | None = None,
+    folders: str | None = None,
+    date_order: DateOrder | None = None,
+    encoding: str | None = None,
 ) -> Candidates:
     placer = Placer(
         [folder],
-        photo_list=PhotoList(Path(photo_list)) if photo_list else None,
+        photo_list=PhotoList(Path(photo_list), date_order, encoding) if photo_list else None,
         outlines=Outlines(Path(blocks)) if blocks else None,
-        pattern=pattern,
+        pattern=folders,
+        date_order=date_order,
         must_date=False,
     )
     corrections, duplicates = read_corrections(folder), Duplicates()

@@ -17,7 +17,12 @@ def folders_and_tables(sources: str | Path | Sequence[str | Path]) -> tuple[list
         if not path.exists():
             raise PomoscopeError(f"{path}: no such file or folder. Check the path.")
         if path.is_dir():
-            results |= {folder.resolve(): folder for folder in list(_result_folders(path)) or [path]}
+            if not (inner := list(_result_folders(path))):
+                raise PomoscopeError(
+                    f"{path}: holds no run.json. For photos, run `pomoscope detect` first and give the folder that it "
+                    "writes. Give tables by their own names."
+                )
+            results |= {folder.resolve(): folder for folder in inner}
         else:
             tables[path.resolve()] = path
     if not (results or tables):

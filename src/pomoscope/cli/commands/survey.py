@@ -152,9 +152,9 @@ def _efficacy(row: "EfficacyRow") -> str:
 def _verdicts(decisions: "list[DecisionRow]") -> list[str]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for row in decisions:
-        counts[f"{row.disease} on {row.organ}, {row.measure} {row.threshold_pct:g}"][row.verdict] += 1
+        counts[f"{row.disease} on {row.organ} ({row.measure} {row.threshold_pct:g})"][row.verdict] += 1
     return [
-        f"Threshold of {name}: blocks {', '.join(f'{verdict} {count}' for verdict, count in sorted(verdicts.items()))}"
+        f"Blocks against the threshold for {name}: " + ", ".join(f"{n} {word}" for word, n in sorted(verdicts.items()))
         for name, verdicts in counts.items()
     ]
 
@@ -188,7 +188,7 @@ def _print(report: "SurveyReport") -> None:
     typer.echo("\n".join([*_as_read(report.reading), ""]))
     console.print(table if rows else "No disease was found." if _any_assessed(report) else "Nothing could be assessed.")
     lines = [f"... and {len(rows) - MOST_LINES:,} more rows in summary.csv."] if len(rows) > MOST_LINES else []
-    if scales := sorted({row.scale for row in rows if row.scale}):
+    if scales := sorted({row.scale for row in rows if row.scale and row.dsi is not None}):
         lines.append(f"Scale: {', '.join(scales)}")
     lines += [_efficacy(row) for row in report.efficacy if row.efficacy_pct is not None][-MOST_PLOTS:]
     lines += _verdicts(report.thresholds)

@@ -22,6 +22,7 @@ COUNTS = ("count", "assessed", "diseased")
 ROLES = (*RATINGS, *COUNTS, *LABELS, "keep", "ignore")
 CONTROL = re.compile(r"(untreated|unsprayed)( control| check)?|control|ck|utc|.*对照")
 INCIDENCE = re.compile(r"incidence|率|^(?=.*(%|pct|percent)).*(leaves|fruits|apples|shoots)")
+BOX_COLUMNS = frozenset({"x0", "y0", "x1", "y1"})  # of findings.csv, where x1 counts no leaves of grade 1
 HIGHEST_GRADE = 12  # of any usual scale
 
 
@@ -84,7 +85,7 @@ class Layout:
             is_empty = all(map(is_blank, column.texts)) and (said.rest or not (said.clues or said.level))
             if heading_key(name) == "incidence" and "1" in column.texts and set(column.texts) <= {"0", "1", ""}:
                 self.values.append(ValueColumn(name, "present", Heading()))
-            elif is_empty or is_derived(name) or (self.is_by_trait and name == "number"):
+            elif is_empty or is_derived(name) or name in BOX_COLUMNS or (self.is_by_trait and name == "number"):
                 self.ignored.append(name)
             elif (
                 said.rest

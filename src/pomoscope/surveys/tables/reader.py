@@ -17,9 +17,9 @@ from pomoscope.surveys.tables.adding import Adder
 from pomoscope.surveys.tables.copies import Copies
 from pomoscope.surveys.tables.finding import TABLE_NAME, FoundTable, answer_for, drop_totals, find_tables
 from pomoscope.surveys.tables.headings import PLACES, read_heading
-from pomoscope.surveys.tables.layout import Layout, check_answers
+from pomoscope.surveys.tables.layout import BOX_COLUMNS, Layout, check_answers
 from pomoscope.surveys.tables.ratings import Rater
-from pomoscope.surveys.tables.rows import FILLABLE, Places, constants
+from pomoscope.surveys.tables.rows import BLOCK_ROLES, FILLABLE, Places, constants
 from pomoscope.surveys.tables.scale_doubts import Graded, Sign, ask_about_other_tables, ask_about_signs, signs_in
 from pomoscope.surveys.tables.subtitles import check_subtitles
 from pomoscope.surveys.tables.units import Blanks, Units, read_units
@@ -95,6 +95,8 @@ class TableReader:
         self._answered |= {answer_for(heading, options.columns) for heading in table.columns}
         graded_by = [heading for heading in table.columns if "grade" in read_heading(heading).clues]
         naming = [heading for role, heading in layout.labels.items() if role in (*PLACES, "disease", "leaf", "organ")]
+        if table.columns.keys() >= BOX_COLUMNS and not layout.labels.keys() & set(BLOCK_ROLES):
+            raise PomoscopeError(message("faults.findings", table=table.name))
         check_subtitles(found.title, table, layout.labels)
         totals = drop_totals(table, naming + graded_by)
         if not len(table.lines):

@@ -21,7 +21,8 @@ def check_subtitles(title: Sequence[str], table: Table, roles: Collection[str]) 
     is_remark = remark_rows(table, filled)
     if not (table.header_again or is_remark.any()):
         return
-    is_data = ~is_remark & (filled > len(table.columns) // 2)
+    # A title has a cell or two. So has a row of data, in a table whose rows are mostly that short.
+    is_data = ~is_remark & (filled >= min(3, np.median(filled[filled > 0]) if filled.any() else 1))
     if not len(data := np.flatnonzero(is_data)):
         return
     # What stands between the last row of one part and the header of the next is a title, however it is written.
