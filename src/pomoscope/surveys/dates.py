@@ -57,7 +57,7 @@ def find_date(text: str) -> re.Match[str] | None:
 
 def dates_in(text: str) -> list[str]:
     """The different dates in a title, as they are written."""
-    dates = []
+    dates: list[str] = []
     while (found := find_date(text)) and len(dates) < 10:
         dates.append(found[0])
         text = text.replace(found[0], ";")

@@ -4,6 +4,8 @@ from support.models import RED, YELLOW
 from support.page import analysed, photo
 from support.visits import address, both_languages, choose, everywhere, expect
 
+from pomoscope.report.palette import disease_colour, rgb
+
 ROWS = [
     f"{block},{treatment},{tree},2026-06-25,{organ},scab,{grade},{count}\n"
     for block, treatment, sick in (("北区", "none", 6), ("南区", "spray", 2))
@@ -43,6 +45,20 @@ def test_a_table_is_asked_about_read_and_surveyed_alone(visit, api):
     efficacy = page.locator("table", has_text=page.says("efficacy")).locator("tbody tr")
     expect(efficacy.first).to_contain_text("66.7")
     assert len(set(efficacy.all_inner_texts())) == efficacy.count() > 1
+
+
+def test_an_answer_about_one_table_does_not_hold_for_the_next(visit):
+    page, head = visit("#/survey"), "block,disease,grade\nA,canker,0\nA,canker,"
+    choose(page, "tables", {"first.csv": f"{head}5".encode()})
+    expect(page.get_by_text("first.csv")).to_be_visible()
+    page.click("[name=preview]")
+    page.click(".question [value='0-5']")
+    expect(page.locator("[name=survey]")).to_be_visible()
+    choose(page, "tables", {"second.csv": f"{head}3".encode()})
+    page.click("[name=preview]")
+    page.click("[name=survey]")
+    expect(page.locator("tbody tr").first.locator("td.number").last).to_have_text("50.0")
+    expect(page.locator("h2 .swatch")).to_have_css("background-color", f"rgb{rgb(disease_colour('canker'))}")
 
 
 @both_languages

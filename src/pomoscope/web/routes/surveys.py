@@ -12,6 +12,7 @@ from starlette.responses import FileResponse, Response
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.phrases import LANGUAGES, Language
+from pomoscope.report.palette import disease_colour
 from pomoscope.storage.files import write_json
 from pomoscope.storage.stored import Record, read_record
 from pomoscope.web.desk import Desk, TheDesk
@@ -65,6 +66,11 @@ class ShownSurvey(SurveyHeading, kw_only=True):
     notes: list[str]  # in English
     messages: list[dict[str, Any]] | None = None  # the same as codes with parameters; version 0.2.0 stored none
     reading: dict[str, Any] | None = None
+    colours: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.colours = {row["disease"]: disease_colour(row["disease"]) for row in self.summary}
 
 
 @router.post("/attachments", openapi_extra=FILE_BODY)

@@ -3,7 +3,7 @@
 import { about } from "./api.js";
 import { t } from "./language.js";
 
-const LITTER = /(^|\/)(\.|(__MACOSX|@eaDir)\/|(Thumbs\.db|desktop\.ini)$)/;
+const LITTER = /(^|\/)(\.|(__MACOSX|@eaDir|#recycle|\$RECYCLE\.BIN|System Volume Information)\/|(Thumbs\.db|desktop\.ini)$)/;
 
 /** The photos and videos, and the names of the other files, among which are the pictures of earlier results. */
 export function sift(files) {

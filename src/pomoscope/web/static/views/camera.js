@@ -4,12 +4,13 @@ import { call, newKey } from "../api.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
 import { explain, t } from "../language.js";
-import { labels, shapes, tags } from "../marks.js";
+import { labels, shapes } from "../marks.js";
 import { send } from "../outbox.js";
 import { chooser, shotName } from "../picking.js";
 import { poll } from "../polling.js";
 import { chosen, settingsForm } from "../settings.js";
 import { startBatch } from "./home.js";
+import { caption } from "./tile.js";
 
 const LIVE_LONGEST = 1280;
 const WANTED = { video: { facingMode: "environment", width: { ideal: 1920 } } };
@@ -72,7 +73,7 @@ export function cameraView(element, signal) {
     if (document.hidden) return;
     const result = await call("POST", "/analyse", chosen, await grab(video, LIVE_LONGEST, 0.85));
     fill(marks, shapes(result), labels(result));
-    fill(seen, result.findings.length ? tags(result.findings) : h("span.muted", t("empty")));
+    fill(seen, caption(result));
     delay = 30;
   }
 

@@ -1,6 +1,6 @@
 // A survey's main figures, and links to its report and files.
 
-import { call, get, url } from "../api.js";
+import { about, call, get, url } from "../api.js";
 import { ask, askName } from "../dialogs.js";
 import { fill, h, swatch } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
@@ -105,6 +105,7 @@ function diseaseSection(rows) {
 export async function surveyResult(element, id) {
   const path = `/surveys/${encodeURIComponent(id)}`;
   const survey = await get(path);
+  about.colours = { ...about.colours, ...survey.colours };
   const notes = survey.messages ?? survey.notes;
   const groups = new Map();
   for (const row of survey.summary) {

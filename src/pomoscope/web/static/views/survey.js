@@ -21,7 +21,7 @@ const FOLDERS = [
   "treatment/block/tree/date",
   "block/treatment/tree/date",
 ];
-const SCALES = ["0-4", "0-5", "0-9", "1-9"];
+const SCALES = ["0-3", "0-4", "0-5", "0-9", "1-9", "0/1/3/5/7/9"];
 const ENCODINGS = ["gb18030", "big5", "cp932", "cp949", "cp1252", "cp1250", "cp1251"];
 const NOT_READ = ["title", "comment", "coordinates"]; // fields that do not change how the input is read
 const ANSWERS = ["columns", "fill", "blanks"]; // fields that only questions set
@@ -48,7 +48,7 @@ export async function surveyView(element, signal, id) {
   const linked = new URLSearchParams(location.hash.split("?")[1]).get("batch");
   const offered = batches.filter((batch) => batch.state !== "empty");
   const ready = offered.filter((batch) => batch.state === "done").map((batch) => batch.id);
-  draft ??= { asked: { batches: ready.filter((each) => each === linked) }, tickedByUser: false };
+  draft ??= { asked: { batches: ready.filter((each) => each === linked) }, tickedByUser: false, answered: new Set() };
   const { asked } = draft;
   const own = draft;
   const [form, outcome] = [h(".split"), h("section.card.stack.under.outcome")];
@@ -58,8 +58,9 @@ export async function surveyView(element, signal, id) {
 
   function set(name, value) {
     asked[name] = value;
+    own.answered.delete(name);
     if (name === "tables") {
-      for (const field of ANSWERS) delete asked[field];
+      for (const field of own.answered) delete asked[field]; // such as the scale, which was that of other tables
       if (value && !own.tickedByUser) asked.batches = []; // which the page had ticked, not the user
       showForm();
     }
@@ -67,6 +68,7 @@ export async function surveyView(element, signal, id) {
   }
 
   function answer(option, key, value) {
+    if (option !== "folders") own.answered.add(option);
     asked[option] = key == null ? value : { ...asked[option], [key]: value };
     showForm();
     return check();

@@ -6,7 +6,7 @@ import { icon } from "../icons.js";
 import { fileError, number, t } from "../language.js";
 import { shapes, tags } from "../marks.js";
 
-function caption(result) {
+export function caption(result) {
   if (result.status === "error") return h("span.warn", fileError(result));
   if (result.unassessed) return h("span.warn", t(`unassessed_${result.unassessed}`));
   return h("span.tags", result.findings.length ? tags(result.findings) : h("span.muted", t("empty")));
