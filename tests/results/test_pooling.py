@@ -97,3 +97,13 @@ def test_carried_verdicts_have_no_vote():
 def test_a_track_that_comes_back_within_a_minute_is_one_finding():
     (result,) = pooled([[leaf()]] * 3 + [[]] * 250 + [[leaf()]] * 3)
     assert len(result.findings) == 1
+
+
+def test_what_is_taken_for_a_leaf_faintly_and_now_and_then_does_not_count():
+    pool, results = Pool(None), []
+    for index in range(40):
+        faint = [leaf("unknown", None, confidence=0.2, track=n) for n in ((1, 2) if index % 8 == 2 else (1,))]
+        frame = Result(source="a.mp4", width=100, height=100, frame=index, time_s=index / 10, findings=faint)
+        frame.observed = index % 2 == 0
+        results += pool.add(frame, None)
+    assert [finding.track for result, _ in (*results, *pool.finish()) for finding in result.findings] == [1]

@@ -79,3 +79,22 @@ def test_a_lesion_of_a_few_pixels_is_carried_with_its_leaf_and_not_with_the_back
             tracker.commit(frame)
             numbers.append(frame.findings[0].track)
     assert 3 < len(numbers) < 14 and set(numbers) == {1}
+
+
+def test_a_near_leaf_that_passed_a_far_one_unseen_keeps_its_number():
+    behind, leaves = backdrop(800, 144), [backdrop(30, 30, seed=1) // (3, 1, 3), backdrop(30, 30, seed=2) // (1, 2, 4)]
+    tracker, pacer, numbers = Tracker(), Pacer(every_frame=True), []
+    # Both are hidden for a while, and the nearer passes the other.
+    for index in range(14):
+        pixels, lefts = behind[:, 4 * index : 4 * index + 256].copy(), (150 - 4 * index, 182 - 9 * index)
+        boxes = [(left, 50, left + 30, 80) for left in lefts if not 1 < index < 13]
+        for (left, *_), leaf in zip(boxes, leaves, strict=False):
+            pixels[50:80, left : left + 30] = leaf
+        glance = pacer(Frame(index=index, time_s=index / 10, stored=pixels))
+        tracker.advance(glance.view, glance.motion)
+        frame = Result(source="a", width=256, height=144, time_s=index / 10)
+        found = zip(boxes, tracker.match(np.reshape(boxes, (-1, 4)).astype(float), ["leaf"] * 2, frame), strict=True)
+        frame.findings = [Finding(organ="leaf", disease="rust", confidence=0.9, box=box, track=n) for box, n in found]
+        tracker.commit(frame)
+        numbers.append([finding.track for finding in frame.findings])
+    assert numbers[0] == numbers[-1] == [1, 2]

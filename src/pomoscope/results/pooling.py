@@ -13,6 +13,9 @@ from pomoscope.tracking.visibility import REMEMBERED_S, TIME_LAPSE_GAP_S, is_mis
 
 # What shows for less than this, or to a single look, is a flicker of the detector and not a leaf.
 MIN_SEEN_S = 0.12
+# Nor is what the detector takes for a leaf faintly, now and then: confidences must add up to this in an unbroken run.
+# Where every frame was observed, as in all of 0.2.0's results, that is not asked, so that their counts stay.
+MIN_RUN = 1.0
 
 
 class _PooledTrack(Generic[Extra]):
@@ -20,7 +23,7 @@ class _PooledTrack(Generic[Extra]):
         self.votes: Votes[Extra] = Votes()
         self.from_start = from_start
         self.frames = self.sightings = self.last_look = 0
-        self.last_s = 0.0
+        self.last_s = self.run = self.best_run = 0.0
 
 
 class OpenTracks(Generic[Extra]):
@@ -34,6 +37,7 @@ class OpenTracks(Generic[Extra]):
         self._scale, self._ends_after_s = scale, ends_after_s
         self._open: OrderedDict[int | None, _PooledTrack[Extra]] = OrderedDict()  # the longest missing first
         self._looks = 0
+        self._skips = False
         self._now_s: float | None = None
         self._gaps_ms: Counter[int] = Counter()
 
@@ -43,6 +47,7 @@ class OpenTracks(Generic[Extra]):
             self._gaps_ms[min(round((now_s - self._now_s) * 1000), 1000)] += 1
         self._now_s = now_s
         self._looks += frame.observed
+        self._skips |= not frame.observed
         for finding in frame.findings:
             if finding.examined and finding.track not in self._open:
                 self._open[finding.track] = _PooledTrack(from_start=self._looks == 1)
@@ -52,6 +57,8 @@ class OpenTracks(Generic[Extra]):
             if finding.examined:
                 track.votes.add(frame, finding, extra)
             if frame.observed:
+                track.run = finding.confidence + track.run * (track.last_look == self._looks - 1)
+                track.best_run = max(track.best_run, track.run)
                 track.sightings, track.last_look, track.last_s = track.sightings + 1, self._looks, now_s
                 self._open.move_to_end(finding.track)
 
@@ -77,6 +84,7 @@ class OpenTracks(Generic[Extra]):
             # Between looks that are far apart, a shape that fools the detector now and then would seem to last.
             least = 3 if track.frames > track.sightings else 2
             lasting = trust * track.sightings >= least and trust * track.frames * usual_gap_s >= MIN_SEEN_S
+            lasting &= not self._skips or trust * track.best_run >= MIN_RUN
             if lasting or usual_gap_s >= TIME_LAPSE_GAP_S or 2 * track.sightings > self._looks:
                 evidence = track.votes.winner()
                 ended.append((evidence.best[0], evidence.pooled(self._scale), evidence.best[2]))

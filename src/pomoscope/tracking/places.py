@@ -36,10 +36,12 @@ class Recalled(Struct):
 class Places:
     def __init__(self) -> None:
         self.position = np.zeros(2)  # how far the picture has moved, in its pixels
+        self.travel = np.zeros(2)  # the same, with the ways there and back added up
         self._places: deque[_Place] = deque()
 
     def move(self, motion: Motion, view: View) -> None:
-        self.position = self.position + motion.shift_at(view.size / 2)
+        shift = motion.shift_at(view.size / 2)
+        self.position, self.travel = self.position + shift, self.travel + np.abs(shift)
 
     def remember(self, view: View, time_s: float, patches: dict[int, Patch]) -> None:
         places = self._places
