@@ -38,7 +38,8 @@ class Examiner:
         taken = np.zeros((viewing.overlap_side,) * 2, bool)  # by the outlines of stronger findings
         unboxed = self.taught_organs - {category.organ for category in organs}
         sure = found.boxes[found.scores >= self.least_score]
-        for box, score, index in zip(found.boxes, found.scores.tolist(), found.categories, strict=True):
+        rows = zip(found.boxes, found.scores.tolist(), found.categories, self._touching(found, shrink), strict=True)
+        for box, score, index, touches in rows:
             finding = Finding(organ=organs[index].organ, disease=UNKNOWN, confidence=score, box=tuple(box.tolist()))
             if score < self.least_score:
                 smaller = np.minimum(areas(sure), areas(box[None]))
@@ -46,7 +47,7 @@ class Examiner:
                     continue  # a part of a surer organ, or a group that holds one
             elif can_judge(finding.box, viewing):
                 self._describe(finding, self.look(pixels, finding.box), unless=unboxed)
-            if finding.outline:
+            if finding.outline and touches:
                 mask = fill_rings(move_rings(finding.outline, (shrink, shrink)), taken.shape)
                 if np.count_nonzero(mask & taken) > viewing.same_organ * np.count_nonzero(mask):
                     continue
@@ -56,6 +57,12 @@ class Examiner:
             # Boxes that could not be judged are then pieces of it.
             return [(whole, 1.0), *(pair for pair in findings if pair[0].disease != UNKNOWN)]
         return findings
+
+    def _touching(self, found: Detections, shrink: float) -> np.ndarray:
+        """Whether each box's crop may share a pixel with another's. Only then need their masks be compared."""
+        margins = (found.boxes[:, 2:] - found.boxes[:, :2]) * self.card.viewing.margin + 1 + 1 / shrink
+        windows = found.boxes + np.hstack([-margins, margins])
+        return np.count_nonzero(intersections(windows, windows), axis=1) > 1
 
     def _whole_picture(self, pixels: np.ndarray, findings: list[Finding], organs: Collection[str]) -> Finding | None:
         """The picture as a close-up of one of the `organs`, which the detector does not know."""

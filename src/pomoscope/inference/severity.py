@@ -59,7 +59,7 @@ def draw_masks(logits: np.ndarray, card: ExaminerCard) -> tuple[np.ndarray, np.n
     organ, lesions = (cv2.resize(plane, (side, side), interpolation=cv2.INTER_LINEAR) for plane in logits)
     organ = organ > 0
     # On an organ known to be diseased, a lesion that is faint but the plainest there is still the lesion.
-    plainest = lesions.max(initial=-np.inf, where=organ)
+    plainest = cv2.minMaxLoc(lesions, organ.view(np.uint8))[1]
     return organ, organ & (
         lesions > max(min(logit(card.lesion_confidence), plainest - 1), logit(card.viewing.faintest_lesion))
     )
@@ -72,7 +72,4 @@ def area_pct(organ: np.ndarray, lesions: np.ndarray, viewing: Viewing) -> float 
 
 def _rings(mask: np.ndarray, look: Look, tolerance: float) -> Rings:
     x0, y0, x1, y1 = look.window
-    rings = [
-        cv2.approxPolyDP(np.array(ring, np.float32).reshape(-1, 2), tolerance, True).ravel() for ring in to_rings(mask)
-    ]
-    return move_rings(rings, ((x1 - x0) / len(mask), (y1 - y0) / len(mask)), (x0, y0))
+    return move_rings(to_rings(mask, tolerance), ((x1 - x0) / len(mask), (y1 - y0) / len(mask)), (x0, y0))
