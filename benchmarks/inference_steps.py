@@ -54,13 +54,13 @@ def make_files(work, photos, count):
 def make_models(work, weights):
     silence_libraries()
     import torch
-    from safetensors.torch import load_file
     from ultralytics import YOLO
     from ultralytics.nn.tasks import DetectionModel
 
     from pomoscope.card import find_model, read_card, weights_path
     from pomoscope.jobs.export import export
     from pomoscope.training.quantise import quantise_detector
+    from pomoscope.training.weights import read_tensors
 
     work = Path(work)
     checkpoint = work / "yolo11n-benchmark.pt"
@@ -70,7 +70,7 @@ def make_models(work, weights):
         folder = find_model(weights)
         names = [category.name for category in read_card(folder).detector.categories]
         network = DetectionModel("yolo11n.yaml", nc=len(names), verbose=False)
-        network.load_state_dict(load_file(weights_path(folder, "detector")))
+        network.load_state_dict(read_tensors(weights_path(folder, "detector")))
         network.names = dict(enumerate(names))
         torch.save({"model": network.half(), "train_args": {"task": "detect", "imgsz": IMGSZ}}, checkpoint)
     for name in ("model", "model-int8"):

@@ -1,9 +1,10 @@
 """Pictures a second in CPU training: Pomoscope beside Ultralytics' trainer, each in its own process, in turn.
 
-    python benchmarks/training.py DATASET_YAML [--photos 640]
+    python benchmarks/training.py DATASET_YAML [--photos 640] [--rounds 3] [--only-ratio]
 
 Both train YOLO11n at 256 px and batch 16 on the same photos with the same augmentation, for two epochs. The second is
-timed, when both have their photos in memory. Needs the `train` extra and an idle machine; about three minutes.
+timed, when both have their photos in memory. The ratio is the median over the rounds. Needs the `train` extra and an
+idle machine; about five minutes.
 """
 
 import argparse
@@ -13,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 from msgspec.structs import replace
 
@@ -71,6 +74,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dataset")
     parser.add_argument("--photos", type=int, default=640)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only-ratio", action="store_true", help="only YOLO11n and the tuned peer")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.one:
@@ -83,15 +88,15 @@ def main():
         train = dataset.split("train")
         samples = train[:: max(1, len(train) // options.photos)][: options.photos] + dataset.split("val")[:16]
         data = write_dataset(replace(dataset, samples=samples), Path(scratch) / "data", "yolo")
-        rates = {}
-        for name in (*OURS, *PEERS):
+        rates = defaultdict(list)
+        for name in (OURS[0], PEERS[0]) * options.rounds + (() if options.only_ratio else (*OURS[1:], *PEERS[1:])):
             command = [sys.executable, __file__, data, "--one", name, out := Path(scratch) / "run"]
             printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
-            rates[name] = float(printed.split()[-1])
-            print(f"{name:<42}{rates[name]:6.1f} pictures/s", flush=True)
+            rates[name].append(float(printed.split()[-1]))
+            print(f"{name:<42}{rates[name][-1]:6.1f} pictures/s", flush=True)
             shutil.rmtree(out)
-    stock = rates[OURS[0]]
-    print(f"=> {stock / rates[PEERS[0]]:.2f}× the tuned peer, {stock / rates[PEERS[1]]:.2f}× its default")
+    ratios = [own / other for own, other in zip(rates[OURS[0]], rates[PEERS[0]], strict=True)]
+    print(f"=> {median(ratios):.2f}× the tuned peer, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 if __name__ == "__main__":

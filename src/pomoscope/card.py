@@ -1,7 +1,9 @@
 """A model folder and its card: the only contract between training and the runtime.
 
 A folder holds card.json and, for each stage, STAGE.onnx to run and STAGE.safetensors to fine-tune from. Both store
-weights in f16; the graphs cast them to f32. Every graph takes `images`: float32, N×3×H×W, RGB, 0 to 255.
+weights in f16; the graphs cast them to f32. Weights may borrow their kernels from the graph, and a graph may carry
+ranges for INT8 (`training.borrowing`, `inference.integers`). Every graph takes `images`:
+float32, N×3×H×W, RGB, 0 to 255.
 
 An examiner has a memory of its training crops, which `teach` needs. A taught one also has the adjustment of its
 outputs, its examples, and the report on them.

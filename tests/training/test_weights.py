@@ -10,9 +10,11 @@ from support.networks import stock_checkpoint
 from torch import nn
 
 from pomoscope.errors import PomoscopeError
+from pomoscope.jobs.models import _stored_parameters
 from pomoscope.networks.size import count_parameters
 from pomoscope.networks.variants import build
-from pomoscope.training.weights import load_matching, read_tensors, save_weights
+from pomoscope.training.export import export_graph
+from pomoscope.training.weights import load_matching, read_tensors, save_weights, store_once, store_whole
 
 
 def small():
@@ -28,16 +30,46 @@ def test_round_trip_halves_kernels_but_not_variances(tmp_path):
     assert torch.equal(second[1].running_var, first[1].running_var)
 
 
-@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("version", ["1", "2", "3"])
 def test_stored_format(tmp_path, version):
     entries = {"__metadata__": {"format_version": version}, "w": {"dtype": "F16", "shape": [1], "data_offsets": [0, 2]}}
     header = json.dumps(entries).encode()
     (path := tmp_path / "w.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + struct.pack("<e", 1.5))
-    if version == "1":
+    if version != "3":
         assert read_tensors(path)["w"].item() == 1.5
     else:
         with pytest.raises(PomoscopeError, match="newer"):
             read_tensors(path)
+
+
+def exported(folder, seed):
+    torch.manual_seed(seed)
+    network = nn.Sequential(*(layer for n in (3, 48, 48, 48) for layer in (nn.Conv2d(n, 48, 3), nn.BatchNorm2d(48))))
+    for norm in network[1::2]:
+        nn.init.normal_(norm.weight)
+    network[3].weight.data[0] = 0  # the graph has lost this channel's kernel
+    export_graph(network, folder / "w.onnx", 16, ["maps"], any_size=False)
+    return network
+
+
+def test_kernels_that_the_graph_has_are_stored_once(tmp_path):
+    network, path = exported(tmp_path, 0), tmp_path / "w.safetensors"
+    save_weights(network, path)
+    whole, size = read_tensors(path), path.stat().st_size
+    store_once(path)
+    assert path.stat().st_size < 0.45 * size
+    assert _stored_parameters(path) == count_parameters(network)
+    torch.testing.assert_close(read_tensors(path), whole, rtol=2e-3, atol=1e-4)
+
+    borrowing = path.read_bytes()
+    store_whole(path)
+    exported(tmp_path, 1)
+    torch.testing.assert_close(read_tensors(path), whole, rtol=2e-3, atol=1e-4)
+    path.write_bytes(borrowing)
+    for _ in ("changed", "missing"):
+        with pytest.raises(PomoscopeError, match=r"w\.onnx: missing or changed"):
+            read_tensors(path)
+        path.with_suffix(".onnx").unlink(missing_ok=True)
 
 
 def test_coco_sized_checkpoint_fills_a_variant_without_widening_its_head(tmp_path):

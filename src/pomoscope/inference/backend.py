@@ -9,7 +9,7 @@ import numpy as np
 from pomoscope.errors import PomoscopeError
 
 Engine = Literal["openvino", "onnxruntime"]
-# auto: bf16 on processors that have it, otherwise f32.
+# auto: INT8 in a graph that was calibrated for it, and otherwise bf16 on processors that have it, or else f32.
 Precision = Literal["auto", "f32"]
 
 

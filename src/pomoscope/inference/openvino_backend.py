@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import sys
 import threading
@@ -65,12 +66,19 @@ def _has_bf16() -> bool:
     return bool(allowed) and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
+def _gains_from_integers() -> bool:
+    """Measured only on x86."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return is_x86 and "INT8" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 class OpenVinoBackend:
     def __init__(self, graph: Path, precision: Precision, streams: int, cores: int, gated: bool) -> None:
         self.gated = gated
         self._path = graph
         self._graph = graph.read_bytes()
         self._streams = streams
+        self._integers = precision == "auto" and _gains_from_integers()
         self._config: dict[str, object] = {"NUM_STREAMS": str(streams), "ENABLE_CPU_PINNING": False}
         if streams > 1 or cores < usable_cores():  # else OpenVINO picks the cores that give the least delay
             self._config["INFERENCE_NUM_THREADS"] = max(cores, streams)
@@ -89,25 +97,25 @@ class OpenVinoBackend:
         # One image at a time: on a processor batches gain little, and a result never depends on its neighbours.
         with _alone:
             requests = self._requests(*images.shape[1:3])
-        request = requests.get()
+        request, (pixels, *gates), outputs = ready = requests.get()
         try:
             rows = []
-            pixels, *gates = request.input_tensors
             for gate in gates:
-                gate.data[0] = np.clip(least_logit - 0.25, -1e4, 1e4)  # with room for rounding to bf16
+                gate[0] = np.clip(least_logit - 0.25, -1e4, 1e4)  # with room for rounding to bf16
             for image in images:
-                pixels.data[0] = image
+                pixels[0] = image
                 request.infer(share_outputs=True)
-                rows.append([tensor.data.astype(np.float32) for tensor in request.output_tensors])
+                rows.append([tensor.data.astype(np.float32) for tensor in outputs])
         finally:
-            requests.put(request)
+            requests.put(ready)
         return rows[0] if len(rows) == 1 else [np.concatenate(outputs) for outputs in zip(*rows, strict=True)]
 
     def _new_requests(self, height: int, width: int) -> SimpleQueue:
         compiled = self._cached(height, width)
         requests: SimpleQueue = SimpleQueue()
         for _ in range(self._streams):
-            requests.put(compiled.create_infer_request())
+            request = compiled.create_infer_request()
+            requests.put((request, [tensor.data for tensor in request.input_tensors], request.output_tensors))
         return requests
 
     def _cached(self, height: int, width: int) -> Any:
@@ -116,7 +124,8 @@ class OpenVinoBackend:
         machine = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
         machine.append(_instruction_limit())
         digest = hashlib.sha256(self._graph)
-        digest.update(repr([ov.get_version(), machine, height, width, self._config, self.gated, __version__]).encode())
+        choices = [height, width, self._config, self.gated, self._integers]
+        digest.update(repr([ov.get_version(), __version__, machine, choices]).encode())
         if blob := cache.load(digest.hexdigest()):
             with suppress(RuntimeError):
                 return _core().import_model(blob, "CPU", self._config)
@@ -125,11 +134,14 @@ class OpenVinoBackend:
         return compiled
 
     def _compile(self, height: int, width: int) -> Any:
+        from pomoscope.inference.integers import to_integers
         from pomoscope.inference.rewriting import norm_in_place
 
         try:
             model = _core().read_model(self._graph)
             model.reshape([1, 3, height, width])
+            if self._integers:
+                to_integers(model)
             norm_in_place(model)
             steps = ov.preprocess.PrePostProcessor(model)
             # In f32, not bytes: those OpenVINO would turn to planes and back before the first convolution.
@@ -141,5 +153,5 @@ class OpenVinoBackend:
 
                 gate_boxes(model)
             return _core().compile_model(model, "CPU", self._config)
-        except RuntimeError as error:
+        except (RuntimeError, ValueError) as error:
             raise unusable_graph(self._path, error) from error

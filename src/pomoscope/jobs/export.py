@@ -43,7 +43,7 @@ def export(
     """`source` is a bundled model's name, a model folder, a training run or a stock Ultralytics `.pt` file.
 
     `int8` calibrates the detector on the dataset's train photos, and writes nothing if its results on the val photos
-    drift past the bounds in `training.drift`.
+    drift past the bounds in `training.drift`. The examiner is calibrated too, if the results then keep within them.
     """
     out = Path(out)
     check_empty(out)
@@ -147,6 +147,7 @@ def _quantise(staging: Path, card: Card, data: Dataset, progress: Progress | Non
         )
     with needs_extra("int8"):
         from pomoscope.training.quantise import quantise_detector
+        from pomoscope.training.ranges import calibrate_examiner
 
         quantise_detector(staging, [sample.path for sample in data.split("train")])
     drift = Drift(len(val), before, measure(Analyser(staging), val, data.categories, progress))
@@ -156,6 +157,9 @@ def _quantise(staging: Path, card: Card, data: Dataset, progress: Progress | Non
             "Nothing was written. Keep the model as it is, or try again with more photos."
         )
     card.training["int8"] = {"photos": len(data.split("train"))}
+    if card.examiner and not card.examiner.taught:  # what was taught fits the examiner as it is
+        both = calibrate_examiner(staging, data, before, progress)
+        drift = drift if both.breaches() else both
     card.results = {"int8_val": msgspec.to_builtins(drift)}
     card.limits.append(f"INT8, checked only on {len(val)} val photos with labels of: {', '.join(before.recall)}.")
     return drift

@@ -36,6 +36,7 @@ class ModelDescription(Struct, kw_only=True):
 
 class _Stored(Struct):
     shape: list[int] = []  # the entry of a file's metadata has none
+    borrowed: str = "{}"  # and only it has this: the kernels that are in the graph, as JSON
 
 
 def list_models() -> Listing:
@@ -94,6 +95,7 @@ def _stored_parameters(path: Path) -> int:
         header = file.read(min(int.from_bytes(file.read(8), "little"), path.stat().st_size))
     try:
         tensors = msgspec.json.decode(header, type=dict[str, _Stored])
+        tensors |= msgspec.json.decode(tensors.pop("__metadata__", _Stored()).borrowed, type=dict[str, _Stored])
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise PomoscopeError(f"{path}: not a safetensors file ({error}). Copy it again.") from error
-    return sum(math.prod(t.shape) for name, t in tensors.items() if not name.endswith((*STATISTICS, "__metadata__")))
+    return sum(math.prod(t.shape) for name, t in tensors.items() if not name.endswith((*STATISTICS, ".factors")))

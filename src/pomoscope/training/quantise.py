@@ -1,7 +1,6 @@
 """INT8 convolutions for a detector's graph, calibrated by NNCF. The graph stays ONNX, so the runtime needs nothing."""
 
 import logging
-import random
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from io import StringIO
@@ -11,13 +10,13 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from pomoscope.card import graph_path
+from pomoscope.card import graph_path, weights_path
 from pomoscope.errors import PomoscopeError
-from pomoscope.inference.analyser import Analyser
 from pomoscope.offline import silence_telemetry
 from pomoscope.storage.files import replacing
+from pomoscope.training.ranges import network_inputs
+from pomoscope.training.weights import store_whole
 
-CALIBRATION_INPUTS = 200
 # Quantisers may move through these, so that convolutions hand INT8 straight to each other.
 MOVING = {"Concat", "Split", "Slice", "MaxPool", "Resize", "Relu", "Identity"}
 # Gates, sampling offsets and the outputs are cheap and sensitive.
@@ -31,7 +30,7 @@ def quantise_detector(folder: Path, photos: Sequence[Path]) -> None:
     import nncf
     import onnxruntime  # noqa: F401 (NNCF runs the graph in it; if it is missing, say so now)
 
-    inputs = _network_inputs(Analyser(folder), photos)
+    inputs = list(network_inputs(folder, "detector", photos))
     path = graph_path(folder, "detector")
     model = onnx.load_from_string(path.read_bytes())
     _widen_weights(model.graph)
@@ -51,26 +50,10 @@ def quantise_detector(folder: Path, photos: Sequence[Path]) -> None:
     except Exception as error:  # its errors and ONNX Runtime's share no base class
         raise PomoscopeError(f"NNCF cannot quantise this network ({error}). Use the model as it is.") from error
     _unsign_activations(model.graph)
+    if (weights := weights_path(folder, "detector")).exists():
+        store_whole(weights)
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
-
-
-def _network_inputs(analyser: Analyser, photos: Sequence[Path]) -> list[np.ndarray]:
-    """What the pipeline really feeds the detector: one input a photo, and of a tiled photo one tile."""
-    chance, backend = random.Random(0), analyser.detector.backend
-    fed: list[np.ndarray] = []
-
-    def recording(images: np.ndarray) -> list[np.ndarray]:
-        fed.append(np.array(images))
-        return backend(images)
-
-    analyser.detector.backend = recording
-    inputs = []
-    for photo in chance.sample(list(photos), min(len(photos), CALIBRATION_INPUTS)):
-        analyser(photo, confidence=1)
-        inputs.append(chance.choice(fed))
-        fed.clear()
-    return inputs
 
 
 def _widen_weights(graph: onnx.GraphProto) -> None:

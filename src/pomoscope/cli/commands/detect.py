@@ -57,7 +57,7 @@ def detect(
         Option(help="onnxruntime uses an NVIDIA GPU if it can.", rich_help_panel=SPEED),
     ] = "openvino",
     precision: Annotated[
-        Literal["auto", "f32"], Option(help="auto is bf16 on processors that have it.", rich_help_panel=SPEED)
+        Literal["auto", "f32"], Option(help="auto uses INT8 and bf16 where they fit.", rich_help_panel=SPEED)
     ] = "auto",
     scheduler: Annotated[
         str | None, Option(help="Spread photos over this Dask cluster.", rich_help_panel=SPEED)

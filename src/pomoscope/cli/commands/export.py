@@ -20,7 +20,7 @@ def export(
     imgsz: Annotated[
         int | None, Option(help="The detector's input size, a multiple of 32.", show_default="as trained")
     ] = None,
-    int8: Annotated[bool, Option("--int8", help="Quantise the detector, unless that changes its results.")] = False,
+    int8: Annotated[bool, Option("--int8", help="Quantise the model, unless that changes its results.")] = False,
     data: Annotated[Path | None, Option(help="Your labelled photos, to calibrate and check --int8 on.")] = None,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
