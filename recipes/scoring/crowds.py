@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -43,7 +43,8 @@ def panorama(leaves: list[Leaf], rng: np.random.Generator) -> Picture:
 
 
 # The sets that give the leaves, and how many each picture has.
-KINDS: dict[Callable[..., Picture], tuple[tuple[str, ...], tuple[int, ...]]] = {
+Kinds = dict[Callable[..., Picture], tuple[tuple[str, ...], tuple[int, ...]]]
+KINDS: Kinds = {
     tray: (("leaf-masks", "lab-leaves"), (12, 24, 48, 100)),
     scan: (("leaf-masks", "lab-leaves"), (12, 24, 48, 100)),
     grid: (("field-leaves", "mosaic", "leaf-masks"), (12, 24, 36, 100)),
@@ -51,11 +52,13 @@ KINDS: dict[Callable[..., Picture], tuple[tuple[str, ...], tuple[int, ...]]] = {
 }
 
 
-def pictures(data: Path, split: str) -> Iterator[tuple[str, bytes, list[Leaf], list[Box]]]:
+def pictures(
+    data: Path, split: str, kinds: Kinds = KINDS, labels: Sequence[str] = ()
+) -> Iterator[tuple[str, bytes, list[Leaf], list[Box]]]:
     """Each picture's kind, its JPEG, its leaves and their boxes in it."""
     rng = np.random.default_rng(0)
-    for kind, (sets, counts) in KINDS.items():
-        pool = [(photo, box) for photo in photos(data, sets, split) for _, box in organ_boxes(data, photo)]
+    for kind, (sets, counts) in kinds.items():
+        pool = [(photo, box) for photo in photos(data, sets, split, labels) for _, box in organ_boxes(data, photo)]
         for count in counts:
             leaves = [pool[index] for index in rng.choice(len(pool), count, replace=False)]
             pixels, boxes = kind(leaves, rng)
@@ -63,9 +66,9 @@ def pictures(data: Path, split: str) -> Iterator[tuple[str, bytes, list[Leaf], l
             yield kind.__name__, file.getvalue(), leaves, boxes
 
 
-def crowded(analyser: Analyser, data: Path, split: str) -> dict:
+def crowded(analyser: Analyser, data: Path, split: str, kinds: Kinds = KINDS, labels: Sequence[str] = ()) -> dict:
     by_kind: dict[str, list[Organ]] = {}
-    for kind, file, leaves, boxes in pictures(data, split):
+    for kind, file, leaves, boxes in pictures(data, split, kinds, labels):
         pairs = zip(leaves, matched(boxes, analyser(analyser.read(file)), "leaf"), strict=True)
         by_kind.setdefault(kind, []).extend(Organ(photo.group, photo.truth, finding) for (photo, _), finding in pairs)
     return {

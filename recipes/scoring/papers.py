@@ -13,8 +13,14 @@ from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.evaluate import evaluate
 from pomoscope.records import HEALTHY
 from recipes import lesions, mosaic
-from recipes.scoring.naming import is_named, recalls
-from recipes.scoring.seen import Organ, Seen, look, share
+from recipes.scoring import crowds
+from recipes.scoring.naming import is_named, labelled, recalls, verdict
+from recipes.scoring.seen import LEAF_SETS, Organ, Seen, look, share
+
+TWELVE: crowds.Kinds = {
+    crowds.grid: (("mosaic", "field-leaves", "leaf-masks"), (12,) * 10),
+    crowds.tray: (("leaf-masks", "lab-leaves"), (12,) * 5),
+}
 
 
 def largest(seen: Sequence[Seen]) -> list[Organ]:
@@ -35,7 +41,14 @@ def score_mosaic(analyser: Analyser, data: Path, split: str) -> dict:
     samples = [sample for sample in mosaic.graded(data) if sample.split == split and sample.source in sets]
     evaluation = evaluated(analyser, mosaic.dataset(data, samples), samples)
     by_source = {name: largest([each for each in seen if each.sample.source == name]) for name in sets}
+    others = [each for each in look(analyser, data, LEAF_SETS, split) if each.truth[0] not in ("mosaic", HEALTHY)]
     return {
+        "other_diseases": {
+            "leaves": len(others),
+            **{name: share(labelled(others), lambda o, name=name: verdict(o) == name) for name in (HEALTHY, "mosaic")},
+            "photos_with_any_healthy_leaf": share(others, lambda p: any(f.disease == HEALTHY for f in p.findings)),
+        },
+        "twelve_leaves": crowds.crowded(analyser, data, split, TWELVE, ("mosaic", HEALTHY)),
         "mosaic_against_healthy": {"photos": len(seen), **recalls(largest(seen))},
         "recall_by_source": {
             name: share(own, lambda organ: is_named(organ, organ.truth[0])) for name, own in by_source.items()
