@@ -15,14 +15,15 @@ from support.models import GREEN, RED, paint
 from support.stored import holds
 
 from pomoscope.card import CARD_VERSION, Card, model_checksum, read_card
+from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.errors import PomoscopeError
 from pomoscope.evaluation.comparison import COMPARISON_VERSION, Comparison
-from pomoscope.evaluation.summary import EVALUATION_VERSION, Evaluation
+from pomoscope.evaluation.summary import EVALUATION_VERSION, Evaluation, labels_checksum
 from pomoscope.inference.analyser import Analyser
 from pomoscope.jobs.compared_runs import TERMS_VERSION, Terms
 from pomoscope.storage.stored import read_record
 from pomoscope.training.checkpoint import load_checkpoint
-from pomoscope.training.plan import PLAN_VERSION, Plan
+from pomoscope.training.plan import PLAN_VERSION, Plan, dataset_checksum
 from pomoscope.web.batch import BATCH_VERSION, BatchRecord
 from pomoscope.web.routes.surveys import SHOWN_VERSION, ShownSurvey
 
@@ -69,6 +70,17 @@ def test_a_model_still_runs_under_its_checksum():
     assert analyser.run.model_checksum == "b3f3a4b3f0651ec47c8201e62f104f5017aa9fb0a735357f6ae42494034c7638"
     (finding,) = analyser(paint((256, 192), [((64, 48, 192, 144), GREEN), ((96, 72, 128, 120), RED)]))
     assert (finding.disease, finding.grade, finding.area_pct) == ("rust", "moderate", pytest.approx(12.5, abs=1.5))
+
+
+def test_a_dataset_has_the_checksums_that_0_2_0_gave_it(tmp_path):
+    """With others, its runs and comparisons could not be continued."""
+    (path := tmp_path / "a.jpg").write_bytes(b"photo")
+    label = Label(category=0, box=(1.0, 2.0, 3.0, 4.0))
+    sample = Sample(path=path, name="a.jpg", width=9, height=9, labels=[label], split="train")
+    assert dataset_checksum(Dataset(root=tmp_path, categories=[], samples=[sample])).startswith("bf101fc1d711b1ce")
+    assert labels_checksum([sample]).startswith("a0666dcef84e6a9b")
+    label.grade = "light"
+    assert not labels_checksum([sample]).startswith("a0666dcef84e6a9b")
 
 
 def test_a_checkpoint_still_resumes(tmp_path):

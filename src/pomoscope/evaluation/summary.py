@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 import msgspec
 from msgspec import Struct
 
+from pomoscope.datasets.checksums import for_checksum
 from pomoscope.datasets.counts import SIZES
 from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.datasets.split import SPLITS, related
@@ -88,7 +89,8 @@ def scored_split(dataset: Dataset, split: str | None, notes: list[str]) -> tuple
 
 
 def labels_checksum(samples: Sequence[Sample]) -> str:
-    return hashlib.sha256(msgspec.json.encode([(sample.name, sample.labels) for sample in samples])).hexdigest()
+    labelled = [(sample.name, for_checksum(sample.labels)) for sample in samples]
+    return hashlib.sha256(msgspec.json.encode(labelled)).hexdigest()
 
 
 def grouped(samples: Sequence[Sample]) -> tuple[str, list[Hashable]]:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from pomoscope.card import Stage
+from pomoscope.datasets.checksums import for_checksum
 from pomoscope.datasets.dataset import Dataset
 from pomoscope.errors import PomoscopeError
 from pomoscope.records import Category
@@ -46,7 +47,7 @@ def dataset_checksum(dataset: Dataset) -> str:
     for sample in dataset.samples:
         if sample.split != "test":
             digest.update(msgspec.json.encode([sample.name, sample.split, sample.source, sample.complete]))
-            digest.update(msgspec.json.encode(sample.labels))
+            digest.update(msgspec.json.encode(for_checksum(sample.labels)))
             digest.update(sample.path.read_bytes())
     return digest.hexdigest()
 
