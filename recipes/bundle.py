@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from pomoscope.card import BUNDLED, read_card, write_card
+from pomoscope.card import BUNDLED, read_card, weights_path, write_card
 from pomoscope.inference.analyser import Analyser
+from pomoscope.training.weights import store_once
 from recipes.orchard import SIBLINGS
 from recipes.running import folders
 from recipes.scoring.scorers import SCORERS, rounded
@@ -31,6 +32,8 @@ def bundle(data: Path, work: Path, name: str) -> None:
         limits=[*prose["limits"], *PROSE["limits"]],
     )
     shutil.copytree(folder, BUNDLED / name, dirs_exist_ok=True)
+    for stage in card.stages:
+        store_once(weights_path(BUNDLED / name, stage))
     write_card(BUNDLED / name, card)
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pomoscope.card import Questions, Viewing, copy_stage, read_card, write_card
 from pomoscope.teaching.memory import write_memory
+from pomoscope.training.ranges import calibrate_examiner
 from pomoscope.training.recipe import load_recipe
 from pomoscope.training.stage import organs_only
 from recipes import orchard_data
@@ -69,6 +70,11 @@ def assemble(data: Path, work: Path) -> None:
     for name, without in {"orchard": (), **SIBLINGS}.items():
         detector = work / ("base-detector" if without else "orchard-detector") / "model"
         out = _join(detector, work / f"{name}-examiner" / "model", work / name / "model")
+        if not without:
+            drift = calibrate_examiner(out, orchard_data.real(data))
+            print(
+                "The examiner stays in floats:" if drift.breaches() else "The examiner runs in INT8.", *drift.breaches()
+            )
         write_memory(out, orchard_data.for_examiner(data, work, without))
 
 

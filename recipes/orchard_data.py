@@ -60,6 +60,11 @@ def _repeats(sample: Sample) -> int:
     return EXAMINER_REPEATS.get(name, 1) * (WEB_APPLE_REPEATS if is_web_apple else 1)
 
 
+def real(data: Path) -> Dataset:
+    """The train and val photos as they are."""
+    return Dataset(root=data, categories=CATEGORIES, samples=_real(data))
+
+
 @cache
 def _real(data: Path) -> list[Sample]:
     samples = [s for name in public.SETS for s in public.organ_samples(data, name) if s.split != "test"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pomoscope.errors import PomoscopeError
 from pomoscope.phrases.stored import stored_error
-from pomoscope.phrases.voice import message
+from pomoscope.phrases.voice import Message, message
 from pomoscope.records import HEALTHY, UNKNOWN, Finding, Progress, Result, Run
 from pomoscope.results.corrections import corrected, read_corrections
 from pomoscope.results.promises import check_finished
@@ -75,7 +75,7 @@ class ResultReader:
                 if self._progress and len(self.photos) % 1000 == 0:
                     self._progress(len(self.photos), None)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """Which organs were counted, where that changes what the incidence means."""
         if self._main_only:
             return [note("main_only")]

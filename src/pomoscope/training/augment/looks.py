@@ -51,7 +51,7 @@ def letter(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     text = "".join(rng.choice(list(string.ascii_lowercase + string.digits), rng.integers(1, 12)))
     corner, size = rng.uniform((-0.2, 0.1), (0.7, 1)) * side, rng.uniform(0.002, 0.008) * side
     grey = int(rng.choice([255, 255, 128, 0]))
-    font, thickness = int(rng.choice([0, 2, 3])), int(rng.integers(1, 2 + 2 * size))
+    font, thickness = int(rng.choice([0, 2, 3])), int(rng.integers(1, int(2 + 2 * size)))
     cv2.putText(written, text, corner.astype(int).tolist(), font, size, (grey,) * 3, thickness, cv2.LINE_AA)
     opacity = rng.uniform(0.2, 0.8)
     return cv2.addWeighted(written, opacity, pixels, 1 - opacity, 0)
