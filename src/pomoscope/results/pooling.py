@@ -7,13 +7,14 @@ from typing import Generic
 
 from msgspec.structs import replace
 
-from pomoscope.records import Finding, Result, Scale
+from pomoscope.records import UNKNOWN, Finding, Result, Scale
 from pomoscope.results.votes import Extra, Votes
 from pomoscope.tracking.visibility import REMEMBERED_S, TIME_LAPSE_GAP_S, is_missing_for
 
 # What shows for less than this, or to a single look, is a flicker of the detector and not a leaf.
 MIN_SEEN_S = 0.12
-# Nor is what the detector takes for a leaf faintly, now and then: confidences must add up to this in an unbroken run.
+# Nor is what the detector takes for a leaf faintly, now and then. Confidences must add up to this in an unbroken run of
+# looks: in the best run of a track with a verdict, and in the average run of one without.
 # Where every frame was observed, as in all of 0.2.0's results, that is not asked, so that their counts stay.
 MIN_RUN = 1.0
 
@@ -22,8 +23,15 @@ class _PooledTrack(Generic[Extra]):
     def __init__(self, from_start: bool) -> None:
         self.votes: Votes[Extra] = Votes()
         self.from_start = from_start
-        self.frames = self.sightings = self.last_look = 0
-        self.last_s = self.run = self.best_run = 0.0
+        self.frames = self.sightings = self.last_look = self.runs = 0
+        self.last_s = self.run = self.best_run = self.all_runs = 0.0
+
+    def sight(self, look: int, now_s: float, confidence: float) -> None:
+        if not self.sightings or self.last_look < look - 1:
+            self.runs, self.run = self.runs + 1, 0.0
+        self.run, self.all_runs = self.run + confidence, self.all_runs + confidence
+        self.best_run = max(self.best_run, self.run)
+        self.sightings, self.last_look, self.last_s = self.sightings + 1, look, now_s
 
 
 class OpenTracks(Generic[Extra]):
@@ -57,9 +65,7 @@ class OpenTracks(Generic[Extra]):
             if finding.examined:
                 track.votes.add(frame, finding, extra)
             if frame.observed:
-                track.run = finding.confidence + track.run * (track.last_look == self._looks - 1)
-                track.best_run = max(track.best_run, track.run)
-                track.sightings, track.last_look, track.last_s = track.sightings + 1, self._looks, now_s
+                track.sight(self._looks, now_s, finding.confidence)
                 self._open.move_to_end(finding.track)
 
         def has_ended(number: int | None) -> bool:
@@ -84,9 +90,10 @@ class OpenTracks(Generic[Extra]):
             # Between looks that are far apart, a shape that fools the detector now and then would seem to last.
             least = 3 if track.frames > track.sightings else 2
             lasting = trust * track.sightings >= least and trust * track.frames * usual_gap_s >= MIN_SEEN_S
-            lasting &= not self._skips or trust * track.best_run >= MIN_RUN
+            evidence = track.votes.winner()
+            run = track.all_runs / max(track.runs, 1) if evidence.best[1].disease == UNKNOWN else track.best_run
+            lasting &= not self._skips or trust * run >= MIN_RUN
             if lasting or usual_gap_s >= TIME_LAPSE_GAP_S or 2 * track.sightings > self._looks:
-                evidence = track.votes.winner()
                 ended.append((evidence.best[0], evidence.pooled(self._scale), evidence.best[2]))
         return ended
 
