@@ -49,18 +49,17 @@ def explain(analyser: Analyser, pixels: np.ndarray) -> Explained | None:
     height, width = pixels.shape[:2]
     x0, y0, x1, y1 = np.clip(subject.seen, 0, (width, height) * 2)
     worths, covers = np.zeros((2, height, width), np.float32)
-    blank = np.full_like(pixels, PAD)
+    covered, shown = pixels.copy(), np.full_like(pixels, PAD)
     # One patch hides too little of a widespread symptom. An examiner is given the box, so it can also see each alone.
-    nothing = subject.log_odds(blank) if analyser.examiner else None
+    nothing = subject.log_odds(shown) if analyser.examiner else None
     for rows in _spans(y0, y1):
         for columns in _spans(x0, x1):
-            covered = pixels.copy()
             covered[rows, columns] = PAD
             worth = whole - subject.log_odds(covered)
             if nothing is not None:
-                shown = blank.copy()
                 shown[rows, columns] = pixels[rows, columns]
                 worth = (worth + subject.log_odds(shown) - nothing) / 2
+            covered[rows, columns], shown[rows, columns] = pixels[rows, columns], PAD
             worths[rows, columns] += worth
             covers[rows, columns] += 1
     heat = cv2.GaussianBlur(worths / np.maximum(covers, 1), (0, 0), max(x1 - x0, y1 - y0) / STEPS / 3)

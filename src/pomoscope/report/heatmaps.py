@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pomoscope.evaluation.occlusion import Explained
+from pomoscope.media.resizing import fit
 from pomoscope.report.figures import Plots, panels, short, show_picture
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 PANEL_INCHES = 2.0
 LEAST_RANGE = 1.0  # of log-odds, so that a finding which nothing disturbs shows no heat
+HEAT_SIDE = 600  # as a panel is printed; the map is smooth
 MOST_ACROSS = 5
 
 
@@ -33,15 +35,18 @@ def draw_occlusions(
 
 
 def _occlusion(axes: "Axes", pixels: np.ndarray, model: str, found: Explained | None) -> None:
+    from matplotlib import colormaps
+
     pale = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if found is None:
         return show_picture(axes, pale, f"{short(model)}\nnames nothing")
     title = f"{short(found.name)} {found.confidence:.2f}; alone {found.without_background:.2f}"
     show_picture(axes, pale, f"{short(model)}\n{title}")
     x0, y0, x1, y1 = found.box
-    heat = found.heat
+    heat, (height, width) = fit(found.heat, HEAT_SIDE), found.heat.shape
     reach = max(float(np.abs(heat).max()), LEAST_RANGE)
-    axes.imshow(heat, cmap="bwr", vmin=-reach, vmax=reach, alpha=0.75 * np.sqrt(np.abs(heat) / reach))
+    colours = colormaps["bwr"]((1 + heat / reach) / 2, alpha=0.75 * np.sqrt(np.abs(heat) / reach), bytes=True)
+    axes.imshow(colours, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
     axes.plot([x0, x1, x1, x0, x0], [y0, y0, y1, y1, y0], color="yellow", linewidth=0.7, scalex=False, scaley=False)
 
 
