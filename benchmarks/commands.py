@@ -1,23 +1,28 @@
-"""Time and memory of each command and of its Python function, on a tenth of a dataset and on all of it.
+"""Time and memory of each command and of its Python function, on inputs of a usual size and ten times larger.
 
-    python benchmarks/commands.py DATASET [--only WORD]
+    python benchmarks/commands.py DATASET [--photos 1000] [--model M] [--only WORD...] [--functions]
 
 Each runs in a fresh process. A function is timed from its call, so the gap to its command is start-up and printing.
-Needs the `dev` extra and Linux; about ten minutes of one core for 2,500 small photos.
+Needs the `dev` extra and Linux; about five minutes of one core for 1,000 small photos, and twice that with the
+functions.
 """
 
 import argparse
+import csv
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
+from random import Random
 
 from children import wait_for
 from msgspec.structs import replace
 
+from pomoscope.card import find_model
 from pomoscope.datasets.read import read_dataset
 from pomoscope.datasets.write import write_dataset
 
@@ -27,14 +32,26 @@ JOBS = {
     "data stats data --out stats": "data_statistics('data', out='stats')",
     "data split data --out split": "split_data('data', out='split')",
     "data convert data --to coco --out coco": "convert_data('data', format='coco', out='coco')",
-    "data label data/images --out draft": "label_photos('data/images', out='draft')",
-    "detect data/images --out results": "detect('data/images', out='results')",
-    "detect data/images --out results --json": "detect('data/images', out='results')",  # nothing is left to do
+    "data label data/images --model model --out draft": "label_photos('data/images', model='model', out='draft')",
+    "detect data/images --model model --out results": "detect('data/images', model='model', out='results')",
+    # Nothing is left to do.
+    "detect data/images --model model --out results --json": "detect('data/images', model='model', out='results')",
+    "detect data/images --model model --out results --language zh": (
+        "detect('data/images', model='model', out='results', language='zh')"
+    ),
+    "detect --again --confidence 0.2 --model model --out results": (
+        "detect(again=True, confidence=0.2, model='model', out='results')"
+    ),
     "survey results --folders block --out survey": "survey('results', folders='block', out='survey')",
+    "survey trial.csv --control t0 --out trial": "survey('trial.csv', control='t0', out='trial')",
+    "teach data --model model --even-if-worse --out taught": (
+        "teach('data', model='model', even_if_worse=True, out='taught')"
+    ),
+    "heatmaps few --model model --out heat": "heatmaps('few', models=['model'], out='heat')",
     "train data --arch yolo11n --recipe quick --epochs 1 --out run": (
         "train('data', arch='yolo11n', recipe='quick', epochs=1, out='run')"
     ),
-    "evaluate data --model orchard --out scores": "evaluate('data', model='orchard', out='scores')",
+    "evaluate data --model model --out scores": "evaluate('data', model='model', out='scores')",
     "evaluate data --predictions scores/predictions.json": "evaluate('data', predictions='scores/predictions.json')",
     "export run --imgsz 320 --out larger": "export('run', imgsz=320, out='larger')",
     "models orchard": "describe_model('orchard')",
@@ -59,23 +76,51 @@ def measure(arguments, folder):
         return printed.readlines()[-1], usage.cpu_s, usage.peak_mb
 
 
+def write_inputs(folder, dataset, model):
+    """The dataset, one in a hundred of its photos, and a trial with 24 leaves for each photo."""
+    write_dataset(dataset, folder / "data", "yolo")
+    shutil.copytree(find_model(model), folder / "model")
+    (folder / "few").mkdir()
+    for sample in dataset.samples[::100]:
+        shutil.copy(sample.path, folder / "few")
+    random, treatments = Random(0), range(6 if len(dataset.samples) < 500 else 20)
+    plots = list(product(treatments, range(4), range(5, 9)))
+    with (folder / "trial.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(("treatment", "block", "date", "tree", "disease", "area_pct"))
+        for (treatment, block, month), leaf in product(plots, range(24 * len(dataset.samples) // len(plots))):
+            is_diseased = random.random() < month / (15 + 3 * treatment)
+            verdict = (random.choice(("scab", "rust")), random.randint(1, 40)) if is_diseased else ("healthy", 0)
+            writer.writerow((f"t{treatment}", block + 1, f"2026-0{month}-20", leaf % 5 + 1, *verdict))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dataset")
-    parser.add_argument("--only", default="", help="only the commands that have this in them")
+    parser.add_argument("--photos", type=int, default=1000, help="in the larger input")
+    parser.add_argument("--model", default="orchard")
+    parser.add_argument("--only", nargs="+", default=[""], help="only the commands that have one of these in them")
+    parser.add_argument("--functions", action="store_true", help="time the Python functions too")
     options = parser.parse_args()
     dataset = read_dataset(Path(options.dataset))
-    for samples in (dataset.samples[::10], dataset.samples):
-        print(f"{len(samples):,} photos: CPU seconds of the command, of the function, and the command's peak MB")
+    chosen = Random(0).sample(dataset.samples, min(options.photos, len(dataset.samples)))
+    for samples in (chosen[::10], chosen):
+        print(
+            f"{len(samples):,} photos: the command's CPU seconds and peak MB"
+            + ", the function's seconds" * options.functions
+        )
         with tempfile.TemporaryDirectory() as scratch:
             typed, called = Path(scratch, "typed"), Path(scratch, "called")
-            write_dataset(replace(dataset, samples=samples), typed / "data", "yolo")
+            write_inputs(typed, replace(dataset, samples=samples), options.model)
             shutil.copytree(typed, called)
             for command, call in JOBS.items():
-                if options.only in command:
+                if any(word in command for word in options.only):
                     _, seconds, peak = measure(["-m", "pomoscope", *command.split()], typed)
-                    line, *_ = measure(["-c", CALL.format(name=call.partition("(")[0], call=call)], called)
-                    print(f"  {command[:60]:<62}{seconds:7.1f}{json.loads(line):7.1f}{peak:7.0f}", flush=True)
+                    row = f"  {command[:62]:<64}{seconds:7.1f}{peak:7.0f}"
+                    if options.functions:
+                        line, *_ = measure(["-c", CALL.format(name=call.partition("(")[0], call=call)], called)
+                        row += f"{json.loads(line):7.1f}"
+                    print(row, flush=True)
 
 
 if __name__ == "__main__":
