@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,21 @@ GRADING = load_recipe(
     harsh=0.2,
     validate_every=2,
 )
+# Faint scab, mildew and grey spot pass for healthy, so the last round shows them most. Percent of the pictures, by source:
+LAST_SHARES = {
+    **{
+        "mosaic": 15,
+        "grafted": 21,
+        "cured": 3,
+        "field-leaves": 8,
+        "more-field-leaves": 8,
+        "leaf-masks": 4,
+        "lab-leaves": 2,
+    },
+    **{"scab": 16, "powdery_mildew": 7, "grey_spot": 5, "frogeye": 3.5, "alternaria": 1.5, "rust": 2, "painted": 2},
+    **{"marssonina": 1, "unidentified": 1},
+}
+LAST_ROUND = load_recipe(GRADING, epochs=24, lr=0.001, balance=0.0, cls=3, scale=0.2, harsh=0.12, validate_every=6)
 
 
 def graded(data: Path) -> list[Sample]:
@@ -111,6 +127,11 @@ def _thinned(donor: Leaf, rng: np.random.Generator) -> Leaf:
     return Leaf(donor.pixels, donor.organ, donor.lesions & kept)
 
 
+def _in_shares(samples: list[Sample]) -> list[Sample]:
+    pools = {source: [s for s in samples if s.split == "train" and s.source == source] for source in LAST_SHARES}
+    return [s for source, share in LAST_SHARES.items() for s in islice(cycle(pools[source]), round(250 * share))]
+
+
 def main() -> None:
     data, work = folders()
     samples, others = graded(data), _other_diseases(data)
@@ -122,7 +143,9 @@ def main() -> None:
     samples += [_as_decoys(sample, public.CATEGORIES[sample.labels[0].category].name) for sample in others]
     leaves = dataset(data, samples)
     finding = run(leaves, work / "mosaic-base", arch="dtf-yolo11n", init=released("mosaic", work), recipe=FINDING)
-    run(leaves, work / "mosaic", model=finding, recipe=GRADING)
+    grading = run(leaves, work / "mosaic-grading", model=finding, recipe=GRADING)
+    samples += [replace(s, labels=s.labels[:1]) for s in public.organ_samples(data, "more-field-leaves", "healthy")]
+    run(dataset(data, _in_shares(samples) + leaves.split("val")), work / "mosaic", model=grading, recipe=LAST_ROUND)
 
 
 if __name__ == "__main__":
