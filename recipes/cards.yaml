@@ -37,6 +37,8 @@ sources:
     trunks: github.com/Jostan86/trunk_width_estimator. No terms stated.
   teacher: >-
     Teacher: google/siglip2-base-patch16-224, whose features the examiner learned to imitate. Apache-2.0.
+  tutor: >-
+    Teacher: Pomoscope's orchard model, whose card names its own sources.
   objects: >-
     Other objects: 14 sample photos that come with scikit-image. Public domain, CC0 or no known restrictions.
   imagenet: >-
@@ -46,15 +48,17 @@ sources:
 models:
   mosaic:
     summary: DTF-YOLO11n. Grades each leaf healthy, or light, moderate or severe for apple mosaic, by its look.
-    sources: [mosaic, field-leaves, leaf-masks, lab-leaves, ours]
+    sources: [mosaic, field-leaves, more-field-leaves, leaf-masks, lab-leaves, tutor, ours]
     limits:
-      - It knows only mosaic. A leaf with another disease, or of another plant, is called healthy or mosaic; use orchard then.
+      - >-
+        It knows only mosaic. A leaf with another disease mostly gets no finding, so it is not counted, and faint scab or
+        mildew can pass as healthy. Use orchard where there are other diseases, or other plants.
       - The grades it learned, and is scored against, are model-labelled readings of the paper's descriptions.
-      - It learned mostly from close-ups, and can miss a diseased leaf that is one of several small ones in view.
+      - It can pass over the leaves behind the main one.
       - All its real mosaic photos come from one collection, with 156 to train on, and its test photos form 19 groups.
   lesions:
     summary: YOLO11n-IIA. Boxes each lesion of rust, frogeye, Alternaria or grey spot on leaves, and rot or scab on fruit.
-    sources: [field-leaves, leaf-masks, fruit, mosaic]
+    sources: [field-leaves, leaf-masks, fruit, mosaic, tutor, ours]
     limits:
       - It counts lesions, not leaves, so its results give no incidence. A photo with no finding is not thereby healthy.
       - Rely on it for rust and frogeye only. It is weak on Alternaria, grey spot and rot, and fails on fruit scab.

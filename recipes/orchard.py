@@ -21,14 +21,12 @@ SIBLINGS = {"orchard-without-web": ("web-leaves", "marssonina"), "orchard-withou
 NOT_IN_BASE = [name for names in SIBLINGS.values() for name in names]
 SHARED = {"epoch_size": 4000, "warmup_epochs": 0.3, "keep": "last", "twigs": 0.12}
 DETECTOR = {**SHARED, "validate_every": 50, "close_mosaic": 0, "crowds": 0.28, "mosaic": 0.15, "paste": 0.25}
-EXAMINER = {**SHARED, "validate_every": 10, "batch": 32, "balance": 0.5, "foliage": 0.5, "looks": 0.5}
-# Strong augmentation teaches what carries over, and a last round of less teaches the finer differences.
-LAST_ROUND = {"harsh": 0.45, "looks": 0.3, "paste": 0.35, "foliage": 0.3, "saturation": 0.35, "hue": 0.02}
+EXAMINER = {**SHARED, "validate_every": 10, "batch": 32, "balance": 0.5, "foliage": 0.5}
 # In place of those that `train` chose. These are from the figures of recipes/scoring on val, the siblings' included.
 CHOSEN_FOR_DETECTOR = {"confidence": 0.15}
 CHOSEN_FOR_EXAMINER = {
     "confidence": 0.6,
-    "questions": Questions(judgeable=0.2, healthy=0.4, damaged=0.7),
+    "questions": Questions(judgeable=0.05, judgeable_if_damaged=0.3, healthy=0.4, damaged=0.7),
     "viewing": Viewing(naming_factor=2, overlap_side=384),
     # Val has too few masks of fruit, and none of Marssonina, for `train` to admit these. Their overlays look right.
     "measured": [
@@ -48,21 +46,20 @@ def detector(data: Path, work: Path) -> None:
 
 def examiner(data: Path, work: Path) -> None:
     # An examiner is trained as part of a model. Any will do, as `assemble` gives it its own detector.
-    recipe = load_recipe("examiner", **EXAMINER, imgsz=160, epochs=36, final_lr=0.1)
+    recipe = load_recipe("examiner", **EXAMINER, imgsz=160, epochs=30)
     settings = {"model": "mosaic", "examiner": "convnext-atto", "stage": "examiner", "examiner_recipe": recipe}
     run(orchard_data.for_examiner(data, work, NOT_IN_BASE), work / "base-examiner", **settings)
-    _further(data, work, "base", "full", (), epochs=42, lr=0.0016, final_lr=0.3)
-    _further(data, work, "full", "orchard", (), epochs=14, lr=0.0005, **LAST_ROUND)
+    _further(data, work, "orchard", (), epochs=46, lr=0.0015)
 
 
 def siblings(data: Path, work: Path) -> None:
     for name, without in SIBLINGS.items():
-        _further(data, work, "base", name, without, epochs=6, lr=0.0006, **LAST_ROUND)
+        _further(data, work, name, without, epochs=7, lr=0.0008)
 
 
-def _further(data: Path, work: Path, start: str, name: str, without: tuple[str, ...], **changes: float) -> None:
-    recipe = load_recipe("examiner", **EXAMINER | changes, imgsz=192)
-    dataset, base = orchard_data.for_examiner(data, work, without), work / f"{start}-examiner"
+def _further(data: Path, work: Path, name: str, without: tuple[str, ...], **changes: float) -> None:
+    recipe = load_recipe("examiner", **EXAMINER, imgsz=192, **changes)
+    dataset, base = orchard_data.for_examiner(data, work, without), work / "base-examiner"
     run(dataset, work / f"{name}-examiner", model=base, stage="examiner", examiner_recipe=recipe)
 
 
@@ -71,10 +68,8 @@ def assemble(data: Path, work: Path) -> None:
         detector = work / ("base-detector" if without else "orchard-detector") / "model"
         out = _join(detector, work / f"{name}-examiner" / "model", work / name / "model")
         if not without:
-            drift = calibrate_examiner(out, orchard_data.real(data))
-            print(
-                "The examiner stays in floats:" if drift.breaches() else "The examiner runs in INT8.", *drift.breaches()
-            )
+            breaches = calibrate_examiner(out, orchard_data.real(data)).breaches()
+            print("The examiner stays in floats:" if breaches else "The examiner runs in INT8.", *breaches)
         write_memory(out, orchard_data.for_examiner(data, work, without))
 
 

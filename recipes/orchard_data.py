@@ -24,11 +24,7 @@ OBJECTS = (
 )
 # Sources and classes are drawn by about the root of their size, so these count as if they were this much larger.
 DETECTOR_REPEATS = {MANY_LEAVES: 30, "web-leaves": 4, "other-plants": 2, "orchard-fruit": 6, "canopy-fruit": 6}
-EXAMINER_REPEATS = {
-    **{HEALTHY: 3, "alternaria": 3, "powdery_mildew": 2},
-    **{"fruit_healthy": 2, "fruit_scab": 3, "fruit_blotch": 3},
-}
-WEB_APPLE_REPEATS = 4  # the only apple leaves that were photographed as the other plants were
+EXAMINER_REPEATS = {HEALTHY: 3, "fruit_healthy": 2, "fruit_scab": 3, "fruit_blotch": 3, "powdery_mildew": 2}
 
 
 def for_detector(data: Path, work: Path, without: Collection[str]) -> Dataset:
@@ -48,16 +44,9 @@ def for_examiner(data: Path, work: Path, without: Collection[str]) -> Dataset:
     behind = [each for sample in real if sample.name in many for each in _behind(sample, many[sample.name])]
     samples = []
     for sample in [*map(_judged, real), *behind, *_left(_made(data, work), without), *_objects(boxes=8)]:
-        samples += [sample] * (_repeats(sample) if sample.split == "train" else 1)
+        repeats = EXAMINER_REPEATS.get(CATEGORIES[sample.labels[0].category].name, 1) if sample.labels else 0
+        samples += [sample] * (repeats if sample.split == "train" else 1)
     return Dataset(root=data, categories=CATEGORIES, samples=samples)
-
-
-def _repeats(sample: Sample) -> int:
-    if not sample.labels:
-        return 0
-    name = CATEGORIES[sample.labels[0].category].name
-    is_web_apple = sample.source == "web-leaves" and name != "other_plant"
-    return EXAMINER_REPEATS.get(name, 1) * (WEB_APPLE_REPEATS if is_web_apple else 1)
 
 
 def real(data: Path) -> Dataset:

@@ -6,7 +6,7 @@ Importing this loads nothing else and changes nothing: each name is imported whe
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from pomoscope.datasets.read import read_dataset as read_dataset

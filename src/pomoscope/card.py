@@ -89,6 +89,7 @@ class Questions(Struct, frozen=True, kw_only=True):
     """Thresholds on an examiner's `answers`, chosen on val. Each answer is a probability."""
 
     judgeable: float = 0.5  # an organ that is less likely to be the crop's own, and clear enough, is `unknown`
+    judgeable_if_damaged: float = 0.0  # a higher bar for damage, as another plant's would raise the incidence
     healthy: float = 0.5  # an organ that is less likely than this to be damaged is healthy
     damaged: float = 0.5  # from here it is damaged; between the two it is `unknown`
     sure: float = 0.75  # a verdict with less confidence is marked as doubtful

@@ -25,7 +25,7 @@ CARD = ExaminerCard(
     categories=CATEGORIES,
     confidence=0.6,
     measured=["rust", "frogeye"],
-    questions=Questions(healthy=0.4, damaged=0.7),
+    questions=Questions(judgeable=0.1, judgeable_if_damaged=0.5, healthy=0.4, damaged=0.7),
 )
 SCALE = load_scale()
 
@@ -51,6 +51,12 @@ def test_each_question_overrules_the_later_ones():
     assert describe({"rust": 5}, damaged=0.1).disease == "healthy"
     assert describe({"rust": 5}, damaged=0.55).disease == "unknown"
     assert describe({"healthy": 5, "unknown": 4, "rust": 0}).disease == "rust"
+
+
+def test_a_leaf_that_may_be_another_plants_can_be_healthy_but_is_doubtful():
+    finding = describe({"healthy": 5}, judgeable=0.3, damaged=0.01)
+    assert (finding.disease, finding.doubtful) == ("healthy", True)
+    assert describe({"healthy": 5}, judgeable=0.05, damaged=0.01).disease == "unknown"
 
 
 @pytest.mark.parametrize("logits", [{"rust": -1, "scab": -1.1}, {"unidentified": 4, "rust": 2}, {"healthy": 5}])

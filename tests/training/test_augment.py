@@ -9,7 +9,6 @@ from support.models import GREEN, RED, paint
 from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.records import Category
 from pomoscope.training.augment.crops import Crops
-from pomoscope.training.augment.looks import restyle
 from pomoscope.training.augment.scene import UNLABELLED_WEIGHT
 from pomoscope.training.augment.scenes import Scenes
 from pomoscope.training.detector_task import DetectorTask
@@ -89,23 +88,6 @@ def test_a_crops_masks_follow_its_pixels(sample, seed):
     assert crop.lesions.sum() == pytest.approx(near(crop.pixels, RED).sum(), rel=0.12)
     assert near(crop.pixels, RED)[crop.lesions > 0.9].mean() > 0.9
     assert 100 * crop.lesions.sum() / crop.organ.sum() == pytest.approx(100 * 1200 / 10800, rel=0.2)
-
-
-@given(seed=seeds)
-def test_another_look_keeps_a_leaf_green_and_its_lesion_red(seed):
-    pixels = restyle(
-        paint((64, 64), [((0, 0, 64, 64), GREEN), ((28, 28, 36, 36), RED)]), None, np.random.default_rng(seed)
-    )
-    assert (pixels[16, 16].argmax(), pixels[32, 32].argmax()) == (1, 0)
-
-
-def test_a_pale_and_a_vivid_source_get_much_the_same_looks():
-    def saturation(colour):
-        rng, leaf = np.random.default_rng(0), np.full((32, 32, 3), colour, np.uint8)
-        looks = np.array([restyle(leaf, None, rng)[0, 0] for _ in range(200)], float)
-        return np.mean(np.ptp(looks, axis=1) / looks.max(1))
-
-    assert abs(saturation((110, 150, 100)) - saturation((60, 150, 20))) < 0.1  # 0.53 apart as they are
 
 
 def test_a_decoy_is_shown_as_background_on_trays_too(sample):

@@ -105,7 +105,7 @@ class Examiner:
         category = card.categories[verdict.first]
         finding.organ, finding.category = category.organ or finding.organ, category.name
         finding.disease, finding.confidence = category.disease or category.name, verdict.confidence
-        finding.doubtful = card.questions is not None and verdict.confidence < card.questions.sure
+        finding.doubtful = bool(card.questions and min(verdict.confidence, look.judgeable) < card.questions.sure)
         if verdict.second is not None:
             finding.second_disease = card.categories[verdict.second].disease
         if category.organ not in self.taught_organs:

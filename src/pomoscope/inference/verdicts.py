@@ -33,6 +33,8 @@ def judge(look: Look, card: ExaminerCard) -> Verdict | None:
     organ = likeliest_organ(look.verdicts, categories)
     if look.damaged < questions.healthy:
         return _plain(categories, organ, HEALTHY, 1 - look.damaged)
+    if look.judgeable < questions.judgeable_if_damaged:
+        return None
     name = likeliest_damage(look.verdicts, card, organ)
     # A name is right only if the organ is the crop's own, so doubt about that counts against it.
     if name.confidence * look.judgeable < card.confidence or categories[name.first].disease == UNIDENTIFIED:

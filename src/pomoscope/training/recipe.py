@@ -60,7 +60,6 @@ class Recipe(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     crowds: Share = 0.0  # a detector sees a tray, heap or grid of many small organs
     twigs: Share = 0.0  # drawn across the picture
     foliage: Share = 0.0  # an examiner's leaves are darkened or lightened, and their lesions are not
-    looks: Share = 0.0  # leaves take another camera's or cultivar's green and contrast
     harsh: Share = 0.0  # shadow, glare, colour casts, blur and compression
 
 

@@ -12,15 +12,13 @@ from pomoscope.inference.detector import PAD
 from pomoscope.records import HEALTHY, UNKNOWN, Category
 from pomoscope.training.augment import geometry
 from pomoscope.training.augment.geometry import moved, moved_boxes, rotation, shift, stretch
-from pomoscope.training.augment.light import compress, harshen, plain_ground, recolour, retone
-from pomoscope.training.augment.looks import letter, restyle
+from pomoscope.training.augment.light import harshen, plain_ground, recolour, retone
 from pomoscope.training.augment.twigs import twigs
 from pomoscope.training.photo_cache import PhotoCache, to_full_size
 from pomoscope.training.recipe import Recipe
 
 # Chances, each times the recipe's `harsh`.
 PARTIAL, COVERED, COARSE, SMEARED = 0.35, 0.2, 0.45, 0.025
-LETTERED = 0.15  # times the recipe's `looks`
 MACRO = 0.15  # of partial views: one lesion, from very near
 MIN_LESIONS_LEFT = 0.4  # a cut or cover that hides more would make the label wrong
 
@@ -66,16 +64,9 @@ class Crops:
                 organ, lesions, second = (None if m is None else m * (1 - alpha) for m in (organ, lesions, second))
 
         if rng.random() < COARSE * recipe.harsh:  # or a source's resolution would tell its classes
-            small = cv2.resize(
-                pixels, (side * rng.uniform(0.28, 0.85, 2)).astype(int).tolist(), interpolation=cv2.INTER_AREA
-            )
-            pixels = cv2.resize(compress(small, rng) if rng.random() < 0.5 else small, (side, side))
-        if recipe.looks and rng.random() < LETTERED * recipe.looks:
-            pixels = letter(pixels, rng)
-        if recipe.looks and rng.random() < recipe.looks:
-            pixels = restyle(pixels, organ, rng)
-        else:
-            pixels = recolour(pixels, recipe, rng)
+            small = cv2.resize(pixels, (int(side * rng.uniform(0.3, 0.9)),) * 2, interpolation=cv2.INTER_AREA)
+            pixels = cv2.resize(small, (side, side))
+        pixels = recolour(pixels, recipe, rng)
         if rng.random() < SMEARED * recipe.harsh:
             return Crop(cv2.GaussianBlur(pixels, (0, 0), side * rng.uniform(0.025, 0.06)), None, None, unreadable=True)
         return Crop(harshen(pixels, rng) if rng.random() < recipe.harsh else pixels, organ, lesions, second, whole)

@@ -14,7 +14,7 @@ def recolour(pixels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np
     # Leaves of one tree and another differ widely in their green, while a lesion's orange or brown names its disease.
     green = np.interp(LEVELS, [0, 22, 45, 85, 110, 180], [0.4, 0.4, 2, 2, 1, 0.4]) if recipe.harsh else 1
     table = np.stack([(LEVELS + hue * 180 * green) % 180, LEVELS * (1 + saturation), LEVELS * (1 + value)], axis=1)
-    return cv2.cvtColor(look_up(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), table), cv2.COLOR_HSV2RGB)
+    return cv2.cvtColor(_look_up(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), table), cv2.COLOR_HSV2RGB)
 
 
 def retone(pixels: np.ndarray, lesions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -33,7 +33,7 @@ def harshen(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     height, width = pixels.shape[:2]
     cast, gamma = np.exp(rng.normal(0, 0.06, 3) + rng.normal(0, 0.15)), np.exp(rng.uniform(-0.35, 0.5))
     haze = rng.uniform(0, 0.22) * (rng.random() < 0.3)
-    pixels = look_up(pixels, 255 * (haze + (1 - haze) * (LEVELS[:, None] / 255) ** gamma * cast))
+    pixels = _look_up(pixels, 255 * (haze + (1 - haze) * (LEVELS[:, None] / 255) ** gamma * cast))
     if rng.random() < 0.35:
         shade = np.clip(smooth_noise(rng, width, height, int(rng.integers(2, 6))) * rng.uniform(1, 10) + 0.5, 0, 1)
         gain = rng.uniform(0.4, 0.8) + shade * np.float32(rng.uniform(0.3, 0.7))
@@ -47,12 +47,10 @@ def harshen(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.2:
         grain = rng.standard_normal((height, width), np.float32) * np.float32(rng.uniform(2, 9))
         pixels = cv2.add(pixels, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
-    return compress(pixels, rng, 35) if rng.random() < 0.2 else pixels
-
-
-def compress(pixels: np.ndarray, rng: np.random.Generator, worst: int = 60) -> np.ndarray:
-    _, packed = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(worst, 90))])
-    return cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+    if rng.random() < 0.2:
+        _, packed = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))])
+        pixels = cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+    return pixels
 
 
 def smooth_noise(rng: np.random.Generator, width: int, height: int, cells: int) -> np.ndarray:
@@ -68,5 +66,5 @@ def plain_ground(side: int, rng: np.random.Generator) -> np.ndarray:
     return cv2.resize(colour.clip(0, 255).astype(np.uint8), (side, side))
 
 
-def look_up(pixels: np.ndarray, table: np.ndarray) -> np.ndarray:
+def _look_up(pixels: np.ndarray, table: np.ndarray) -> np.ndarray:
     return cv2.LUT(pixels, table.clip(0, 255).astype(np.uint8).reshape(1, 256, 3))
