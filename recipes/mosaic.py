@@ -7,11 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
+from safetensors.torch import save_file
 
+from pomoscope.card import Search, Zoom, read_card, weights_path, write_card
 from pomoscope.datasets.categories import describe_all
 from pomoscope.datasets.dataset import Dataset, Sample
 from pomoscope.training.augment.light import smooth_noise
 from pomoscope.training.recipe import load_recipe
+from pomoscope.training.weights import read_tensors
 from recipes import composites, public
 from recipes.composites import Composite
 from recipes.grafting import Leaf, graft
@@ -57,21 +60,18 @@ GRADING = load_recipe(
     harsh=0.2,
     validate_every=2,
 )
-# Faint scab, mildew and grey spot pass for healthy, so the last round shows them most. Percent of the pictures, by source:
-LAST_SHARES = {
-    **{
-        "mosaic": 15,
-        "grafted": 21,
-        "cured": 3,
-        "field-leaves": 8,
-        "more-field-leaves": 8,
-        "leaf-masks": 4,
-        "lab-leaves": 2,
-    },
+# Faint scab, mildew and grey spot pass for healthy, so the last rounds show them most. In percent of the pictures:
+SHARES = {
+    **{"mosaic": 15, "grafted": 21, "cured": 3},
+    **{"field-leaves": 8, "more-field-leaves": 8, "leaf-masks": 4, "lab-leaves": 2},
     **{"scab": 16, "powdery_mildew": 7, "grey_spot": 5, "frogeye": 3.5, "alternaria": 1.5, "rust": 2, "painted": 2},
     **{"marssonina": 1, "unidentified": 1},
 }
-LAST_ROUND = load_recipe(GRADING, epochs=24, lr=0.001, balance=0.0, cls=3, scale=0.2, harsh=0.12, validate_every=6)
+TELLING = load_recipe(GRADING, epochs=24, lr=0.001, balance=0.0, cls=3, scale=0.2, harsh=0.12, validate_every=6)
+SETTLING = load_recipe(TELLING, epochs=4, lr=0.0002, warmup_epochs=0.2, seed=1)
+MEAN = "mosaic-mean.safetensors"
+# On val. Faint scab passes for healthy with little confidence, and a grade needs more pixels than a box does.
+CHOSEN = {"confidence": 0.53, "search": Search(zoom=Zoom(small_side=80))}
 
 
 def graded(data: Path) -> list[Sample]:
@@ -128,8 +128,8 @@ def _thinned(donor: Leaf, rng: np.random.Generator) -> Leaf:
 
 
 def _in_shares(samples: list[Sample]) -> list[Sample]:
-    pools = {source: [s for s in samples if s.split == "train" and s.source == source] for source in LAST_SHARES}
-    return [s for source, share in LAST_SHARES.items() for s in islice(cycle(pools[source]), round(250 * share))]
+    pools = {source: [s for s in samples if s.split == "train" and s.source == source] for source in SHARES}
+    return [s for source, share in SHARES.items() for s in islice(cycle(pools[source]), round(250 * share))]
 
 
 def main() -> None:
@@ -145,7 +145,13 @@ def main() -> None:
     finding = run(leaves, work / "mosaic-base", arch="dtf-yolo11n", init=released("mosaic", work), recipe=FINDING)
     grading = run(leaves, work / "mosaic-grading", model=finding, recipe=GRADING)
     samples += [replace(s, labels=s.labels[:1]) for s in public.organ_samples(data, "more-field-leaves", "healthy")]
-    run(dataset(data, _in_shares(samples) + leaves.split("val")), work / "mosaic", model=grading, recipe=LAST_ROUND)
+    last = dataset(data, _in_shares(samples) + leaves.split("val"))
+    telling = run(last, work / "mosaic-telling", model=grading, recipe=TELLING)
+    # Each of the two is better at its own task, and the mean of their weights keeps most of both.
+    first, second = (read_tensors(weights_path(model, "detector")) for model in (grading, telling))
+    save_file({name: ((first[name] + second[name]) / 2).to(first[name].dtype) for name in first}, work / MEAN)
+    card = read_card(model := run(last, work / "mosaic", arch="dtf-yolo11n", init=work / MEAN, recipe=SETTLING))
+    write_card(model, replace(card, detector=replace(card.detector, **CHOSEN)))
 
 
 if __name__ == "__main__":
