@@ -46,6 +46,20 @@ RECIPE = load_recipe(
     validate_every=4,
     keep="last",
 )
+# Windows are cheap, but Alternaria and grey spot are told apart by the whole leaf.
+LAST_ROUND = replace(
+    RECIPE,
+    imgsz=384,
+    crop=None,
+    epochs=4,
+    epoch_size=2000,
+    lr=0.0006,
+    warmup_epochs=0.2,
+    scale=0.2,
+    mosaic=0.0,
+    cls=2.0,
+)
+CONFUSED = {INDEX["alternaria"]: 24, INDEX["grey_spot"]: 10}  # further copies of their photos in that round
 
 
 def dataset(data: Path) -> Dataset:
@@ -117,7 +131,9 @@ def main() -> None:
     for sample in composites.stored(work / "lesion-composites", lambda: _made(data)):
         mask = fill_rings(sample.labels[0].lesions or [], (sample.height, sample.width))
         lesions.samples.append(_boxed(sample, _name(sample.labels[0]), mask))
-    run(lesions, work / "lesions", arch="yolo11n-iia", init=released("lesions", work), recipe=RECIPE)
+    base = run(lesions, work / "lesions-base", arch="yolo11n-iia", init=released("lesions", work), recipe=RECIPE)
+    lesions.samples += [sample for sample in real for _ in range(CONFUSED.get(sample.labels[0].category, 0))]
+    run(lesions, work / "lesions", model=base, recipe=LAST_ROUND)
 
 
 if __name__ == "__main__":
