@@ -61,7 +61,7 @@ models:
     sources: [field-leaves, leaf-masks, fruit, mosaic, tutor, ours]
     limits:
       - It counts lesions, not leaves, so its results give no incidence. A photo with no finding is not thereby healthy.
-      - Rely on it for rust and frogeye only. It is weak on Alternaria, grey spot and rot, and fails on fruit scab.
+      - It often confuses Alternaria with grey spot, and misses or merges many of a fruit's scabs.
       - It does not box leaf scab, mosaic, powdery mildew, Marssonina or sooty blotch.
       - Each class but rust comes from one collection, and it was not scored on a source left out of training.
   orchard:
