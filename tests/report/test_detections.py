@@ -1,4 +1,5 @@
 import csv
+import logging
 import re
 
 import msgspec
@@ -77,7 +78,11 @@ def test_doubt_estimates_and_each_diseases_own_grade_reach_the_table_and_report(
     assert "1 doubtful" in page and re.search(r"4\.0%<br>.*estimated", page) and "light 1" in page
 
 
-def test_a_users_own_list_of_photos_is_not_overwritten(tmp_path, caplog):
+def test_a_users_own_list_of_photos_is_not_overwritten(tmp_path, monkeypatch):
+    warnings = []  # not caplog: the libraries that other tests load change the process's logging
+    monkeypatch.setattr(
+        logging.getLogger("pomoscope.report.photo_table"), "warning", lambda *said: warnings.append(said)
+    )
     (tmp_path / "photos.csv").write_text("file,block")
     write(tmp_path, [found("a.jpg")])
-    assert (tmp_path / "photos.csv").read_text() == "file,block" and "Rename it" in caplog.text
+    assert (tmp_path / "photos.csv").read_text() == "file,block" and "Rename it" in warnings[0][0]

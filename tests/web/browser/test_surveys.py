@@ -1,10 +1,13 @@
 """Seeing how a survey's input is read, answering its questions, and auditing every block."""
 
+from pathlib import Path
+
 from support.models import RED, YELLOW
 from support.page import analysed, photo
 from support.visits import address, both_languages, choose, everywhere, expect
 
 from pomoscope.report.palette import disease_colour, rgb
+from pomoscope.surveys.audit import draw_audit
 
 ROWS = [
     f"{block},{treatment},{tree},2026-06-25,{organ},scab,{grade},{count}\n"
@@ -90,7 +93,9 @@ def test_a_survey_of_main_leaves_in_outlines_is_named_and_marked(visit, api):
 @both_languages
 def test_an_audit_that_leaves_a_block_short_says_so_and_draws_more(visit, api, server):
     batch = analysed(api, {f"north/{n}.png": photo(YELLOW, shift=n) for n in range(20)})
-    for source in api.post(f"{batch}/audit", json={"size": 5}).json()["photos"]:
+    # With a seed, as one draw in fifty would take in all the later photos by itself.
+    work = Path(server.args[server.args.index("--work") + 1])
+    for source in draw_audit(next(work.rglob(f"{Path(batch).name}/**/run.json")).parent, 5, seed=0).photos:
         api.put(f"{batch}/item", params={"source": source}, json={"findings": [], "confirmed": True})
     for n in range(3):
         api.post(f"{batch}/files", params={"name": f"south/{n}.png"}, content=photo(RED, shift=n))
