@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.media.masks import fill_rings
-from pomoscope.media.photos import read_photo
 from pomoscope.records import HEALTHY, Box, Category
 from pomoscope.training.recipe import load_recipe
 from recipes import composites, public
@@ -106,7 +105,7 @@ def _made(data: Path) -> Iterator[Composite]:
             leaf = Leaf.read(sample, label)
             if label.lesions or _name(label) == "fruit_healthy":
                 organs[_name(label)].append(((sample, label), leaf))
-            elif (seen := tutor.finding(read_photo(sample.path).pixels, label.box)).category == _name(label):
+            elif (seen := tutor.finding(leaf.pixels, label.box)).category == _name(label):
                 leaf.lesions = fill_rings(seen.lesions or [], leaf.organ.shape)
                 if leaf.lesions.any():
                     yield (sample, label), leaf, "tutored", [label.category]

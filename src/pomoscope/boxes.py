@@ -25,6 +25,11 @@ class Detections(Struct):
         return Detections(self.boxes[which], self.scores[which], self.categories[which])
 
 
+def area_of(box: Sequence[float]) -> float:
+    """Of one box, where an array would cost more than the product."""
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def areas(boxes: np.ndarray) -> np.ndarray:
     return (boxes[:, 2] - boxes[:, 0]).clip(0) * (boxes[:, 3] - boxes[:, 1]).clip(0)
 

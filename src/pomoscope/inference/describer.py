@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pomoscope.boxes import area_of
 from pomoscope.inference.examiner import Examiner
 from pomoscope.inference.locator import Located
 from pomoscope.inference.scales import grade_for
@@ -27,7 +28,7 @@ class Describer:
             scored = [(_by_class(self.categories[index], box, score), score) for box, score, index in rows]
         for finding, _ in scored:
             _to_full_size(finding, located.scale_xy)
-        return sorted(scored, key=lambda pair: -_area(pair[0]))
+        return sorted(scored, key=lambda pair: -area_of(pair[0].box))
 
 
 def _by_class(category: Category, box: Box, score: float) -> Finding:
@@ -37,11 +38,6 @@ def _by_class(category: Category, box: Box, score: float) -> Finding:
     return Finding(
         organ=category.organ, disease=disease, confidence=score, box=box, grade=grade, category=category.name
     )
-
-
-def _area(finding: Finding) -> float:
-    x0, y0, x1, y1 = finding.box
-    return (x1 - x0) * (y1 - y0)
 
 
 def _grade(finding: Finding, scale: Scale) -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+from pomoscope.boxes import area_of
 from pomoscope.records import UNKNOWN, Finding, Result
 
 # In a close-up one box fills this much of the photo, and no other has half its area.
@@ -13,7 +14,7 @@ def main_finding(result: Result, findings: list[Finding]) -> list[Finding]:
 
     def prominence(finding: Finding) -> float:
         x0, y0, x1, y1 = finding.box
-        size = _size(finding)
+        size = area_of(finding.box)
         if not (result.width and result.height):
             return size
         off_centre = math.hypot((x0 + x1) / result.width - 1, (y0 + y1) / result.height - 1) / math.sqrt(2)
@@ -26,10 +27,5 @@ def behind_main(result: Result, findings: list[Finding]) -> int:
     """How many judged organs a close-up shows beside its main one; 0 for any other picture."""
     if len(findings) < 2 or result.frame is not None or not (result.width and result.height):
         return 0
-    *others, main = sorted(_size(finding) for finding in findings if finding.disease != UNKNOWN) or [0]
+    *others, main = sorted(area_of(finding.box) for finding in findings if finding.disease != UNKNOWN) or [0]
     return len(others) if main >= max(CLOSE_UP_SHARE * result.width * result.height, 2 * max(others, default=0)) else 0
-
-
-def _size(finding: Finding) -> float:
-    x0, y0, x1, y1 = finding.box
-    return (x1 - x0) * (y1 - y0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pomoscope.boxes import areas, intersections
+from pomoscope.boxes import area_of, areas, intersections
 from pomoscope.datasets.class_folders import names_organ
 from pomoscope.datasets.dataset import Dataset, Label, Sample
 from pomoscope.inference.analyser import Analyser
@@ -64,7 +64,7 @@ class Looker:
         labels = [label for label in sample.labels if categories[label.category].disease]
         unboxed = [label for label in labels if categories[label.category].organ not in (None, *self.organs)]
         if unboxed:  # the picture is judged as a whole, and is diseased if any part is
-            label = max(unboxed, key=lambda it: (categories[it.category].disease != HEALTHY, _area(it.box)))
+            label = max(unboxed, key=lambda it: (categories[it.category].disease != HEALTHY, area_of(it.box)))
             yield label, _Target(photo.pixels, whole_box(photo.pixels), reached=not self._is_dominated(photo))
         labels = [label for label in labels if label not in unboxed]
         if labels and dataset.photo_labels:
@@ -100,7 +100,7 @@ class Looker:
         """Each organ that holds a lesion takes the class of its largest."""
         located = self.analyser.locate(photo, self.analyser.confidence)
         holders: dict[int, Label] = {}
-        for label in sorted(lesions, key=lambda label: _area(label.box)):
+        for label in sorted(lesions, key=lambda label: area_of(label.box)):
             box = np.array([label.box]) / (located.scale_xy * 2)
             holds = intersections(box, located.found.boxes)[0] > areas(box) / 2
             if holds.any():
@@ -122,10 +122,6 @@ def box_in(photo: Photo, box: Box) -> Box:
 
 def whole_box(pixels: np.ndarray) -> Box:
     return 0, 0, pixels.shape[1], pixels.shape[0]
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def _side(box: Box) -> float:
